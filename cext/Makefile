@@ -1,0 +1,32 @@
+# Builds and runs the C tests, one program per tests/test_*.c. VARIANT is sanitized, avx2 or arm64.
+VARIANT ?= sanitized
+OUT := ../build/cext/$(VARIANT)
+CFLAGS := -std=c11 -g -I. -MMD -Wall -Wextra -Wpedantic -Wshadow -Wvla -Wstrict-prototypes -Werror
+SANITIZE := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+
+ifeq ($(VARIANT),sanitized)
+CFLAGS += -O1 $(SANITIZE)
+else ifeq ($(VARIANT),avx2)
+CFLAGS += -O3 -mavx2 -mfma -ffp-contract=fast
+else ifeq ($(VARIANT),arm64)
+CC := aarch64-linux-gnu-gcc
+CFLAGS += -O3 -static
+RUNNER := qemu-aarch64
+endif
+
+OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(filter-out tests/%,$(wildcard */*.c)))
+TESTS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/test_*.c))
+
+test: $(TESTS)
+	@set -e; for program in $^; do $(RUNNER) $$program; echo "ok $(VARIANT) $${program##*/}"; done
+
+$(OUT)/tests/%: $(OUT)/tests/%.o $(OBJECTS)
+	@$(CC) $(CFLAGS) $^ -lm -o $@
+
+$(OUT)/%.o: %.c
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) -c $< -o $@
+
+.PHONY: test
+.SECONDARY:
+-include $(wildcard $(OUT)/*/*.d)

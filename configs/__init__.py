@@ -1,0 +1,1 @@
+"""The presets and example settings, shipped as `stream_seg.configs`."""

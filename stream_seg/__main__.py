@@ -1,0 +1,4 @@
+from stream_seg.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Samples in, events out: synchronous, with no clock, socket or file."""

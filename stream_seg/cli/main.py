@@ -1,0 +1,53 @@
+"""The `stream-seg` command: finds a subcommand, and turns a user's mistake into one line."""
+
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from stream_seg.errors import StreamSegError
+
+# Each is `command` in the module of its name, imported only when it is needed.
+COMMANDS = (
+    "run", "demo", "devices", "features", "analyze", "compare", "eval", "stats", "label", "consensus", "report",
+    "replay", "fire",
+)  # fmt: skip
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"stream_seg.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="stream-seg")
+def cli() -> None:
+    """Find where one section of audio ends and the next begins, live or in recordings."""
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    click.echo(f"stream-seg: {' '.join(message.split())}", err=True)
+    sys.exit(status)
+
+
+def main() -> None:
+    # No command gains from BLAS threads, and starting them costs time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        sys.exit(cli.main(prog_name="stream-seg", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        sys.exit(130)
+    except StreamSegError as error:
+        _fail(str(error), 1)
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)

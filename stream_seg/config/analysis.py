@@ -1,0 +1,18 @@
+"""The `[analysis]` table."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from stream_seg.config.features import FeatureSettings
+from stream_seg.config.table import Table
+
+
+class AnalysisSettings(Table, frozen=True):
+    detect: Literal["sections", "items", "tracks"] = "sections"
+    segments: Annotated[int, Meta(ge=2, le=256)] = 12
+    horizon_seconds: Annotated[float, Meta(ge=5, le=3600)] = 120.0
+    cost: Literal["ward", "greedy"] = "ward"
+    feature: str | dict[str, float] | None = None
+    sensitivity: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    features: FeatureSettings = FeatureSettings()

@@ -1,0 +1,34 @@
+"""One source's settings: its `[[sources]]` entry, laid over the file's `[input]`, `[analysis]` and `[alarms]`."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from stream_seg.config.analysis import AnalysisSettings
+from stream_seg.config.station import AlarmSettings
+from stream_seg.config.table import Table
+
+MIN_RATE, MAX_RATE = 1_000, 768_000
+MAX_CHANNELS = 128
+
+RawFormat = Literal["u8", "s16le", "s16be", "s24le", "s32le", "f32le", "f64le"]
+ChannelNumber = Annotated[int, Meta(ge=1, le=MAX_CHANNELS)]
+
+
+class InputSettings(Table, frozen=True):
+    channels: Annotated[tuple[ChannelNumber, ...], Meta(max_length=MAX_CHANNELS)] = ()
+    rate: Annotated[int, Meta(ge=MIN_RATE, le=MAX_RATE)] | None = None
+    raw: RawFormat | None = None
+    raw_channels: ChannelNumber = 1
+    username: str | None = None
+    password_file: str | None = None
+    ca_file: str | None = None
+
+
+class SourceSettings(Table, frozen=True):
+    name: str
+    url: str  # as SOURCE on the command line; may hold a password
+    preset: str = "live"
+    input: InputSettings = InputSettings()
+    analysis: AnalysisSettings = AnalysisSettings()
+    alarms: AlarmSettings = AlarmSettings()

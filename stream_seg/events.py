@@ -1,0 +1,138 @@
+"""The typed events: the one vocabulary that all parts share. docs/events.md describes each field."""
+
+from typing import Any, Literal
+
+import msgspec
+
+Kind = Literal["drop", "break", "build", "silence", "start", "change"]
+ContentKind = Literal["speech", "music", "silence", "noise"]
+
+SCHEMA = 1
+
+
+class Score(msgspec.Struct, frozen=True):
+    """The DS of a segmentation, that of as many equal segments, and their difference indicator (−1 to 1)."""
+
+    ds: float
+    ds_static: float
+    di: float
+
+
+class Event(msgspec.Struct, frozen=True, kw_only=True, tag_field="event_type"):
+    """`time` is when it happened and `decided` when that was known, both in seconds of the stream.
+
+    The analysis leaves `source` and `timestamp` empty; the pipeline, which has the clock, fills them.
+    """
+
+    schema: int = SCHEMA
+    source: str = ""
+    time: float
+    decided: float
+    timestamp: str = ""
+
+    @property
+    def event_type(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    def to_dict(self) -> dict[str, Any]:
+        fields: dict[str, Any] = msgspec.to_builtins(self)
+        return fields
+
+    def to_json(self) -> bytes:
+        return msgspec.json.encode(self)
+
+
+class Boundary(Event, frozen=True, kw_only=True, tag="boundary"):
+    """A section changed. Final."""
+
+    id: str
+    strength: float
+    score: Score
+    kind: Kind
+    label: str
+    repeat: bool
+
+
+class Segments(Event, frozen=True, kw_only=True, tag="segments"):
+    """The best N segments over the horizon; `edges` includes both ends."""
+
+    edges: tuple[float, ...]
+    score: Score
+
+
+class Cue(Event, frozen=True, kw_only=True, tag="cue"):
+    """A change is happening now. A `Boundary` or a `Cancel` with the same id follows."""
+
+    id: str
+    strength: float
+    kind: Kind
+    label: str
+
+
+class Cancel(Event, frozen=True, kw_only=True, tag="cancel"):
+    """That change was not confirmed."""
+
+    id: str
+
+
+class Upcoming(Event, frozen=True, kw_only=True, tag="upcoming"):
+    """A change is expected at `time`, which lies ahead."""
+
+    id: str
+    confidence: float
+    kind: Kind
+    label: str
+
+
+class Beat(Event, frozen=True, kw_only=True, tag="beat"):
+    """A beat; `beat` is its place in the bar, and 1 the downbeat."""
+
+    bpm: float
+    beat: int
+    confidence: float
+
+
+class Content(Event, frozen=True, kw_only=True, tag="content"):
+    """What is on air from `time` on."""
+
+    content: ContentKind
+
+
+class Alarm(Event, frozen=True, kw_only=True, tag="alarm"):
+    """A fault began or ended at `time`; `duration` is how long it had lasted by then, or by `decided` if active."""
+
+    alarm: str
+    active: bool
+    duration: float
+    detail: str = ""
+
+
+class Gap(Event, frozen=True, kw_only=True, tag="gap"):
+    """Samples were lost from `time` on."""
+
+    duration: float
+    cause: str
+
+
+class Title(Event, frozen=True, kw_only=True, tag="title"):
+    """The stream's own title changed."""
+
+    title: str
+
+
+class Item(Event, frozen=True, kw_only=True, tag="item"):
+    """The item that began at `time` has ended. Its EBU R128 loudness is None where all of it was silent."""
+
+    duration: float
+    loudness_lufs: float | None
+
+
+AnyEvent = Boundary | Segments | Cue | Cancel | Upcoming | Beat | Content | Alarm | Gap | Title | Item
+Identified = Boundary | Cue | Cancel | Upcoming
+
+_decoder: msgspec.json.Decoder[AnyEvent] = msgspec.json.Decoder(AnyEvent)
+
+
+def from_json(line: bytes | str) -> AnyEvent:
+    """Read one event back; raises `msgspec.DecodeError` on anything else."""
+    return _decoder.decode(line)

@@ -1,0 +1,110 @@
+"""What the pipeline asks of a sink, and what it offers one."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from stream_seg.audio import Chunk
+from stream_seg.commands import Command
+from stream_seg.config.settings import Settings
+from stream_seg.config.source import SourceSettings
+from stream_seg.events import Alarm, AnyEvent
+
+
+@dataclass(slots=True)
+class OutputStatus:
+    """How one output is doing, for the terminal, the page and the metrics."""
+
+    name: str
+    healthy: bool = True
+    detail: str = ""  # a few words for the user; never a password
+    sent: int = 0
+    dropped: int = 0
+
+
+@dataclass(slots=True)
+class SourceStatus:
+    """How one source is doing. The pipeline keeps it current; sinks only read it."""
+
+    settings: SourceSettings
+    time: float = 0.0  # stream seconds so far
+    epoch: float = 0.0  # the Unix time of stream time 0; follows the source's drift
+    duration_seconds: float | None = None
+    level_dbfs: float = -120.0
+    sensitivity: float = 0.5
+    muted: bool = False
+    trouble: str = ""  # why it delivers nothing just now
+    latest: dict[str, AnyEvent] = field(default_factory=dict)  # by event type
+    alarms: dict[str, Alarm] = field(default_factory=dict)  # the active ones
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+
+class Hub(Protocol):
+    """The running process as a sink sees it. Call it on the event loop only."""
+
+    @property
+    def settings(self) -> Settings: ...
+
+    @property
+    def fast(self) -> bool:
+        """Whether files run at full speed, so that stream time outruns the clock."""
+
+    @property
+    def sources(self) -> Mapping[str, SourceStatus]: ...
+
+    @property
+    def outputs(self) -> Sequence[OutputStatus]: ...
+
+    def command(self, command: Command) -> None:
+        """Carry out an operator's command, and pass it to every sink."""
+
+    def emit(self, event: AnyEvent) -> None:
+        """Send an event of a sink's own, such as the alarm for a full disk; its timestamp is filled in."""
+
+    def publish(self, topic: str, payload: bytes, *, retain: bool = False) -> None:
+        """Queue an MQTT message. A retained one is sent again after each reconnection; an empty one deletes it."""
+
+    def subscribe(self, topic: str, receive: Callable[[bytes], None]) -> None:
+        """Call `receive` with each new MQTT message on exactly this topic."""
+
+
+class Sink:
+    """An output. The `on_` methods run in the audio's path: they queue and return, and `run` does the slow work.
+
+    The constructor checks the settings and opens nothing, so that `run --check` can call it.
+    """
+
+    outputs: Sequence[OutputStatus] = ()
+
+    def __init__(self, hub: Hub) -> None:
+        self.hub = hub
+
+    async def start(self) -> None:
+        """Open ports and files, before any audio. A `StreamSegError` here stops the process with its message."""
+
+    async def run(self) -> None:
+        """Work until cancelled. After an unexpected exception it is called again."""
+
+    async def catch_up(self) -> None:
+        """With `--fast`, awaited between chunks: return once there is room, so that nothing is dropped."""
+
+    async def stop(self) -> None:
+        """After the last event, while `run` still runs: deliver what is queued and close, within seconds."""
+
+    def on_event(self, event: AnyEvent) -> None:
+        pass
+
+    def on_audio(self, source: SourceStatus, chunk: Chunk) -> None:
+        """A source's own chunk, which begins at `source.time`, before the events that it causes."""
+
+    def on_command(self, command: Command) -> None:
+        pass
+
+    def on_source_added(self, source: SourceStatus) -> None:
+        pass
+
+    def on_source_removed(self, source: SourceStatus) -> None:
+        """A reload took the source off the list. One whose settings changed is removed and added again."""

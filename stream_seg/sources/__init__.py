@@ -1,0 +1,1 @@
+"""One file per kind of input; each yields chunks with its own rate and channels."""
