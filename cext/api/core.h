@@ -12,6 +12,18 @@
 #define SS_SAMPLE_RATE 44100
 #define SS_BLOCK_SIZE 512
 
+typedef enum {
+    SS_WINDOW_RECTANGULAR,
+    SS_WINDOW_HANN,
+    SS_WINDOW_HAMMING,
+    SS_WINDOW_BARTLETT,
+    SS_WINDOW_TRIANGULAR,
+    SS_WINDOW_BARTLETT_HANN,
+    SS_WINDOW_BLACKMAN,
+    SS_WINDOW_BLACKMAN_HARRIS,
+    SS_WINDOW_COUNT
+} ss_window;
+
 /* Whether this processor runs the AVX2 build of the kernels. */
 bool ss_cpu_has_avx2(void);
 

@@ -1,0 +1,60 @@
+/* Functions without branches or calls, so that a plain loop over them vectorises. */
+#ifndef SS_DSP_MATHS_H
+#define SS_DSP_MATHS_H
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#define SS_PI 3.14159265358979323846
+#define SS_LN2 0.69314718f
+/* Turns the natural logarithm of a power into decibels. */
+#define SS_DECIBELS_PER_LOG 4.3429448f
+/* 120 dB over full scale: leaves room for unscaled 16-bit values, while squares of spectra stay finite. */
+#define SS_SAMPLE_LIMIT 1e6f
+
+/* Unlike fmaxf and fminf, these are one instruction. They give `b` where either is NaN. */
+static inline float ss_max(float a, float b)
+{
+    return a > b ? a : b;
+}
+
+static inline float ss_min(float a, float b)
+{
+    return a < b ? a : b;
+}
+
+/* The sample, or 0 where it is NaN, infinite or beyond SS_SAMPLE_LIMIT. */
+static inline float ss_clean(float sample)
+{
+    return fabsf(sample) <= SS_SAMPLE_LIMIT ? sample : 0.0f;
+}
+
+/* The natural logarithm of a positive, normal number, to about 2 units in the last place. 0 gives -88. */
+static inline float ss_log(float x)
+{
+    const uint32_t root_half_bits = 0x3f3504f3u, one_bits = 0x3f800000u;
+    uint32_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    bits += one_bits - root_half_bits;
+    const float exponent = (float)((int32_t)(bits >> 23) - 127);
+    bits = (bits & 0x007fffffu) + root_half_bits;
+    float mantissa; /* within a factor of the root of 2 from 1, where the series of artanh converges fast */
+    memcpy(&mantissa, &bits, sizeof mantissa);
+    const float s = (mantissa - 1.0f) / (mantissa + 1.0f), s2 = s * s;
+    return exponent * SS_LN2 + s * (2.0f + s2 * (2.0f / 3 + s2 * (0.39997f + s2 * 0.2962f)));
+}
+
+/* e to the power of x, with a relative error under 1e-5. x is held within -87 and 88; NaN counts as -87. */
+static inline float ss_exp(float x)
+{
+    x = ss_min(ss_max(x, -87.0f), 88.0f);
+    const int32_t biased_exponent = (int32_t)(x * (1 / SS_LN2) + 127.5f);
+    const float r = x - (float)(biased_exponent - 127) * SS_LN2;
+    const uint32_t bits = (uint32_t)biased_exponent << 23;
+    float scale;
+    memcpy(&scale, &bits, sizeof scale);
+    return scale * (1 + r * (1 + r * (0.5f + r * (1.0f / 6 + r * (1.0f / 24 + r * (1.0f / 120 + r * (1.0f / 720)))))));
+}
+
+#endif
