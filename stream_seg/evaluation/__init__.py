@@ -1,0 +1,1 @@
+"""How good a segmentation is: DS tables, reference metrics, statistics and listeners' consensus."""

@@ -1,0 +1,165 @@
+"""The formats with a row per section: Audacity, .lab, CSV, Sonic Visualiser's CSV and SALAMI's text."""
+
+import csv
+import io
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from stream_seg.errors import InputError, suggestion
+from stream_seg.files import spreadsheet_text
+from stream_seg.labels.model import Entry, Labels, assemble
+from stream_seg.labels.text import SAMPLE_CHARACTERS, Row, one_line, parse_seconds, split_rows
+
+_SEPARATORS = "\t;| ,"  # on a tie the earlier wins: a comma may be a decimal comma, and a space part of a name
+_HEADINGS = {
+    "start": ("start", "begin", "onset", "from", "time", "position", "timestamp", "boundary", "seconds"),
+    "end": ("end", "stop", "offset", "to"),
+    "duration": ("duration", "length"),
+    "name": ("label", "name", "title", "section", "segment", "description", "text", "value"),
+}
+_UNITS = {"time", "s", "sec", "secs", "second", "seconds", "in"}
+_OTHER_UNITS = {"ms", "msec", "milliseconds", "min", "minutes", "sample", "samples", "frame", "frames"}
+_SALAMI_LAYERS = {"upper": re.compile(r"[A-Z]{1,2}'*"), "lower": re.compile(r"[a-z]{1,2}'*")}
+_SALAMI_ANY_LAYER = ("silence", "end", "z")
+
+
+class _Columns(NamedTuple):
+    start: int = 0
+    end: int | None = None
+    duration: int | None = None
+    name: int | None = None
+
+
+def parse_columns(text: str, layer: str | None = None) -> Labels:
+    """Read rows of start, end and name, or of time and name, under an optional header."""
+    separator = max(_SEPARATORS, key=lambda separator: _fitness(_rows(text[:SAMPLE_CHARACTERS], separator)))
+    rows = _rows(text, separator)
+    first, columns = _find_table(rows)
+    rows = rows[first:]
+    if columns:
+        named = [(row, row.cell(columns.name)) for row in rows]
+    else:
+        columns = _guess_columns(rows)
+        joint = {",": ", ", ";": "; "}.get(separator, " ")
+        named = [(row, joint.join(filter(None, row.cells[columns.name :]))) for row in rows]
+    entries = [_entry(row, columns, name) for row, name in named]
+    return assemble(_salami_layer(entries, layer) if columns.end is None else entries)
+
+
+def _rows(text: str, separator: str) -> list[Row]:
+    # Audacity and .lab quote nothing, so a name may begin with a quote; a spreadsheet's quotes enclose a whole cell.
+    quoted = separator in ",;|" or text.lstrip().startswith('"')
+    rows = split_rows(text, separator, quoted=quoted)
+    # A backslash begins Audacity's line of frequencies.
+    return [row for row in rows if not row.cells[0].startswith("\\") and not _is_comment(row)]
+
+
+def _is_comment(row: Row) -> bool:
+    return row.cells[0].startswith("#") and not (row.cells[0] == "#" and len(row.cells) > 2 and _heading(row))
+
+
+def _fitness(rows: list[Row]) -> int:
+    """How many of the first cells are times or headings, in rows that the separator does split."""
+    return sum(
+        any(parse_seconds(cell) is not None for cell in row.cells[:3]) + bool(_heading(row))
+        for row in rows
+        if len(row.cells) > 1
+    )
+
+
+def _words(cell: str) -> set[str]:
+    return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).lower()))
+
+
+def _heading(row: Row) -> _Columns | None:
+    if len(row.cells) > 100 or any(parse_seconds(cell) is not None for cell in row.cells):
+        return None
+    words = [_words(cell) for cell in row.cells]
+    found: dict[str, int] = {}
+    for role in ("end", "duration", "start", "name"):
+        matches = (
+            column
+            for word in _HEADINGS[role]
+            for column, cell in enumerate(words)
+            if word in cell and cell - {word} <= _UNITS | _OTHER_UNITS | set(_HEADINGS["name"])
+            if column not in found.values()
+        )
+        if (column := next(matches, None)) is not None:
+            found[role] = column
+    return _Columns(**found) if "start" in found else None
+
+
+def _find_table(rows: list[Row]) -> tuple[int, _Columns | None]:
+    """Where the sections begin, below any title, and the columns if a header names them."""
+    columns = None
+    for index, row in enumerate(rows):
+        if heading := _heading(row):
+            columns = heading
+            if _words(row.cell(heading.start)) & _OTHER_UNITS:
+                raise InputError(f"line {row.line}: times must be in seconds, not {row.cell(heading.start)!r}")
+        elif any(parse_seconds(cell) is not None for cell in row.cells[: None if columns else 2]):
+            # A header with no name for a column that is there, as in another language, says too little.
+            unnamed = columns and columns.name is None and len(row.cells) > sum(c is not None for c in columns)
+            return index, None if unnamed and columns and columns.start == 0 else columns
+    raise InputError("it holds no sections; expected rows of start, end and name, or of time and name")
+
+
+def _guess_columns(rows: list[Row]) -> _Columns:
+    times = [[parse_seconds(row.cell(column)) for column in range(3)] for row in rows]
+    steps = [(a[0], a[2], b[0]) for a, b in pairwise(times) if a[1] is not None]
+    follows = sum(abs(a + length - b) < 0.01 for a, length, b in steps if a is not None and length and b)
+    if steps and follows > len(steps) / 2 and any(len(row.cells) > 3 for row in rows):
+        return _Columns(duration=2, name=3)  # Sonic Visualiser's regions: time, value, duration, label
+    ends = sum(start is not None and end is not None and end >= start for start, end, _ in times)
+    if ends > len(rows) / 2 or (ends == len(rows) / 2 and len(rows[0].cells) > 2):
+        return _Columns(end=1, name=2)
+    values = all(end is not None for _, end, _ in times) and any(len(row.cells) > 2 for row in rows)
+    # Numbers that all differ and are not whole are ends or durations in disorder, and no names or values.
+    if values and len({end for _, end, _ in times}) == len(rows) and any(end % 1 for _, end, _ in times if end):
+        return _Columns(end=1, name=2)
+    return _Columns(name=2 if values else 1)
+
+
+def _entry(row: Row, columns: _Columns, name: str) -> Entry:
+    def seconds(column: int) -> float:
+        if (value := parse_seconds(row.cell(column))) is None:
+            raise InputError(f"line {row.line}: expected a time in seconds, not {row.cell(column)[:40]!r}")
+        return value
+
+    start = end = seconds(columns.start)
+    if columns.end is not None and row.cell(columns.end):
+        end = seconds(columns.end)
+    elif columns.duration is not None and row.cell(columns.duration):
+        end = start + seconds(columns.duration)
+    return Entry(start, end, name, f"line {row.line}")
+
+
+def _salami_layer(entries: list[Entry], layer: str | None) -> list[Entry]:
+    """SALAMI's unparsed files hold two levels in rows like "A, a, Verse". Any other file passes unchanged."""
+    parts = [[part.strip() for part in entry.name.split(",")] for entry in entries]
+    if not any(all(any(map(form.fullmatch, row)) for form in _SALAMI_LAYERS.values()) for row in parts):
+        return entries
+    form = _SALAMI_LAYERS.get(layer or "upper")
+    if not form:
+        raise InputError(f"it has no layer {layer!r}; {suggestion(layer or '', _SALAMI_LAYERS)}")
+    names = [next((p for p in row if form.fullmatch(p) or p.lower() in _SALAMI_ANY_LAYER), None) for row in parts]
+    return [entry._replace(name=name) for entry, name in zip(entries, names, strict=True) if name]
+
+
+def format_audacity(labels: Labels) -> str:
+    return "".join(f"{start:.6f}\t{end:.6f}\t{one_line(name)}\n" for start, end, name in labels.sections())
+
+
+def format_lab(labels: Labels) -> str:
+    """As Audacity's, but readers of .lab want a name on each row."""
+    names = tuple(one_line(name) or str(number) for number, name in enumerate(labels.names, 1))
+    return format_audacity(Labels(labels.starts, names, labels.end))
+
+
+def format_csv(labels: Labels) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(("start", "end", "label"))
+    writer.writerows((f"{a:.6f}", f"{b:.6f}", spreadsheet_text(one_line(name))) for a, b, name in labels.sections())
+    return text.getvalue()

@@ -1,0 +1,121 @@
+"""CUE sheets. One holds at most 99 tracks, so a longer list goes on in NAME.2.cue, NAME.3.cue and so on."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from itertools import count, pairwise
+from pathlib import Path
+
+from stream_seg.errors import InputError, OutputError
+from stream_seg.labels.model import MAX_SECONDS, Entry, Labels, assemble
+from stream_seg.labels.text import one_line, parse_number, reading
+
+FRAMES_PER_SECOND = 75
+MAX_TRACKS = 99
+MAX_TITLE_CHARACTERS = 250  # at four bytes each, this fits the 1 kB that libcue keeps of a string
+_CONTINUES = "REM CONTINUES"
+_INDEX = re.compile(r"(\d{1,2})\s+(\d{1,6}):([0-5]?\d):([0-6]?\d|7[0-4])", re.ASCII)
+_FILE_TYPES = {".mp3": "MP3", ".aif": "AIFF", ".aiff": "AIFF"}  # players expect WAVE for all else that they decode
+
+
+@dataclass
+class _Track:
+    line: int
+    title: str = ""
+    indices: dict[int, float] = field(default_factory=dict)
+
+
+@dataclass
+class _Sheet:
+    entries: list[Entry]
+    duration_seconds: float | None
+    continues: bool
+
+
+def _sheet_path(first: Path, number: int) -> Path:
+    return first if number == 1 else first.with_suffix(f".{number}{first.suffix}")
+
+
+def read_cue(path: Path) -> Labels:
+    """Read a sheet, and those in which it goes on."""
+    entries: list[Entry] = []
+    for number in count(1):
+        with reading(_sheet_path(path, number)) as text:
+            sheet = _parse_sheet(text)
+            entries += sheet.entries
+        if not sheet.continues:
+            break
+    labels = assemble(entries, end_name=None)
+    ends = sheet.duration_seconds is not None and labels.starts and labels.starts[-1] < sheet.duration_seconds
+    return Labels(labels.starts, labels.names, sheet.duration_seconds) if ends else labels
+
+
+def _parse_sheet(text: str) -> _Sheet:
+    tracks: list[_Track] = []
+    files: set[str] = set()
+    duration = None
+    for line, content in enumerate(text.split("\n"), 1):
+        command, rest = [*content.strip().split(maxsplit=1), "", ""][:2]
+        match command.upper():
+            case "FILE":
+                files.add(rest)
+            case "TRACK":
+                tracks.append(_Track(line))
+            case "TITLE" if tracks:
+                tracks[-1].title = rest[1:-1] if len(rest) > 1 and rest[0] == rest[-1] == '"' else rest
+            case "INDEX":
+                if not tracks or not (index := _INDEX.fullmatch(rest)):
+                    raise InputError(f"line {line}: expected INDEX 01 MM:SS:FF below a TRACK, with frames up to 74")
+                number, minutes, seconds, frames = map(int, index.groups())
+                tracks[-1].indices[number] = minutes * 60 + seconds + frames / FRAMES_PER_SECOND
+            case "REM" if rest.startswith("DURATION "):
+                duration = parse_number(rest.removeprefix("DURATION "))
+    if len(files) > 1:
+        raise InputError(f"it lists {len(files)} audio files, each with its own times; sections need a sheet for one")
+    if not tracks:
+        raise InputError("it holds no TRACK")
+    entries = [_entry(track) for track in tracks]
+    for before, after in pairwise(entries):
+        if after.start < before.start:
+            raise InputError(f"{after.place}: this track starts before the one above it")
+    return _Sheet(entries, duration if duration and duration <= MAX_SECONDS else None, _CONTINUES in text.split("\n"))
+
+
+def _entry(track: _Track) -> Entry:
+    start = track.indices.get(1, track.indices.get(0))
+    if start is None:
+        raise InputError(f"line {track.line}: this track has no INDEX 01")
+    return Entry(start, start, track.title, f"line {track.line}")
+
+
+def format_cue(path: Path, labels: Labels, audio: Path) -> dict[Path, str]:
+    """The text of each sheet. Minutes go past 99 where they must, as the format has no hours."""
+    try:
+        reference = os.path.relpath(audio.resolve(), path.resolve().parent)
+    except ValueError:  # on another Windows drive
+        reference = str(audio.resolve())
+    if '"' in reference or one_line(reference) != reference.strip():
+        raise OutputError(f"a CUE sheet cannot name {reference!r}; take the quotes and control characters out of it")
+    head = [] if labels.end is None else [f"REM DURATION {labels.end:.6f}"]
+    head += [f"TITLE {_quoted(audio.stem)}", f'FILE "{reference}" {_FILE_TYPES.get(audio.suffix.lower(), "WAVE")}']
+    tracks = list(zip(labels.starts, labels.names, strict=True)) or [(0.0, "")]
+    sheets = {}
+    for sheet, first in enumerate(range(0, len(tracks), MAX_TRACKS), 1):
+        lines = [_CONTINUES, *head] if first + MAX_TRACKS < len(tracks) else [*head]
+        for number, (start, name) in enumerate(tracks[first : first + MAX_TRACKS], 1):
+            lines += [f"  TRACK {number:02} AUDIO", f"    TITLE {_quoted(name or f'Track {first + number}')}"]
+            if number == 1 and _clock(start) != _clock(0):
+                lines.append(f"    INDEX 00 {_clock(0)}")  # a file's first index must be at its start
+            lines.append(f"    INDEX 01 {_clock(start)}")
+        sheets[_sheet_path(path, sheet)] = "\n".join(lines) + "\n"
+    return sheets
+
+
+def _quoted(text: str) -> str:
+    # The format has no escapes, yet some readers take a backslash for one.
+    return '"' + one_line(text).replace('"', "'").replace("\\", "/")[:MAX_TITLE_CHARACTERS] + '"'
+
+
+def _clock(time: float) -> str:
+    seconds, frames = divmod(round(time * FRAMES_PER_SECOND), FRAMES_PER_SECOND)
+    return f"{seconds // 60:02}:{seconds % 60:02}:{frames:02}"

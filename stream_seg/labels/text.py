@@ -1,0 +1,91 @@
+"""Text as users save it: a file of bounded size, rows of cells, and numbers and times in their usual spellings."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from stream_seg.errors import InputError
+from stream_seg.files import FORMULA_STARTS
+
+MAX_FILE_BYTES = 32 * 2**20
+SAMPLE_CHARACTERS = 2**15  # enough rows to tell the separator, and few enough to try each
+
+_NUMBER = re.compile(r"[-+]?(\d{1,30}([.,]\d{0,30})?|[.,]\d{1,30})(e[-+]?\d{1,2})?", re.ASCII | re.IGNORECASE)
+_GROUPED = re.compile(r"[-+]?\d{1,3}([,.' \u00a0\u202f’])\d{3}(?:\1\d{3}){0,5}(?!\1)[.,]\d{1,30}", re.ASCII)
+_CLOCK = re.compile(r"(?:(\d{1,5}):)?(\d{1,6}):([0-5]?\d(?:[.,]\d{1,30})?)", re.ASCII)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int | None) -> str:
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[str]:
+    """Yield a file's text, and put its name before any `InputError` of the block."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise InputError(f"it is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+        yield io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def split_rows(text: str, separator: str, *, quoted: bool = True) -> list[Row]:
+    """The rows that hold anything, with cells stripped, and without the empty cells at their ends."""
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=separator,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+    )
+    rows = []
+    try:
+        for raw in reader:
+            cells = [_plain(cell.strip()) for cell in raw]
+            while cells and not cells[-1]:
+                cells.pop()
+            if cells:
+                rows.append(Row(reader.line_num, cells))
+    except csv.Error as error:
+        raise InputError(f"line {reader.line_num}: {error}") from None
+    return rows
+
+
+def _plain(cell: str) -> str:
+    """Undo `spreadsheet_text`."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
+
+
+def parse_number(cell: str) -> float | None:
+    """A finite number with a decimal point or comma, or None."""
+    cell = cell.replace("−", "-")
+    if grouped := _GROUPED.fullmatch(cell):
+        cell = cell.replace(grouped[1], "")
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+
+
+def parse_seconds(cell: str) -> float | None:
+    """A number of seconds, M:SS or H:MM:SS, each with any fraction; or None."""
+    if clock := _CLOCK.fullmatch(cell):
+        return int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + float(clock[3].replace(",", "."))
+    return parse_number(cell)
+
+
+def one_line(text: str) -> str:
+    """Users' text without the characters that would end a line or a field, or steer a terminal."""
+    return _CONTROL.sub(" ", text).strip()
