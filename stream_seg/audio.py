@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_seg.config.source import MAX_CHANNELS, MAX_RATE, MIN_RATE
+from stream_seg.errors import InputError
+
 SAMPLE_RATE = 44_100
 BLOCK_SIZE = 512
 BLOCK_SECONDS = BLOCK_SIZE / SAMPLE_RATE
@@ -26,3 +29,18 @@ class Chunk:
     @property
     def seconds(self) -> float:
         return len(self.samples) / self.rate
+
+    def choose(self, channels: tuple[int, ...]) -> "Chunk":
+        """Only these channels, counted from 1; all of them where none is named."""
+        if not channels:
+            return self
+        if max(channels) > self.channels:
+            raise InputError(f"there is no channel {max(channels)}: the input has {self.channels}")
+        return Chunk(self.samples.take([channel - 1 for channel in channels], axis=1), self.rate)
+
+
+def check_format(rate: int, channels: int) -> None:
+    if not MIN_RATE <= rate <= MAX_RATE:
+        raise InputError(f"its sample rate of {rate} Hz is outside the limits of {MIN_RATE} to {MAX_RATE} Hz")
+    if not 1 <= channels <= MAX_CHANNELS:
+        raise InputError(f"it has {channels} channels, and the limit is {MAX_CHANNELS}")

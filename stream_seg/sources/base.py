@@ -39,6 +39,9 @@ class Source(ABC):
     live = True
     """Whether audio arrives by the clock: only then does a pause raise `offline`."""
 
+    urgent = False
+    """Whether milliseconds count, as they do for a sound card at a gig."""
+
     duration_seconds: float | None = None
 
     def __init__(self, settings: SourceSettings) -> None:

@@ -1,0 +1,57 @@
+"""Reads a settings file."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from stream_seg.config.names import is_path
+from stream_seg.errors import SettingsError
+
+MAX_FILE_BYTES = 2**20
+
+
+def read_file(path: Path) -> dict[str, Any]:
+    """The file's tables, with each relative path in them taken from the file's own folder."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+        if len(content) > MAX_FILE_BYTES:
+            raise SettingsError(f"{path} is larger than the 1 MiB that a settings file may be")
+        values = tomllib.loads(content.decode("utf-8-sig"))
+        _check_depth(values)
+    except OSError as error:
+        raise SettingsError(f"cannot read the settings file {path}: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path} is not UTF-8 text; save it as that") from None
+    except RecursionError:
+        raise SettingsError(f"{path} is nested too deeply to be a settings file") from None
+    except ValueError as error:
+        if isinstance(error, SettingsError):
+            raise
+        raise SettingsError(f"{path} is not valid TOML: {error}") from None
+    _anchor_paths(values, path.parent)
+    return values
+
+
+def _check_depth(value: Any, levels_left: int = 32) -> None:
+    if not levels_left:
+        raise RecursionError
+    for inner in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        _check_depth(inner, levels_left - 1)
+
+
+def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
+    def anchor(table: Any, key: str) -> None:
+        if isinstance(table, dict) and isinstance(path := table.get(key), str) and path != "none" and is_path(path):
+            table[key] = str(folder / os.path.expanduser(path))  # noqa: PTH111 - pathlib raises on an unknown user
+
+    listed = values.get("sources")
+    sources = [source for source in listed if isinstance(source, dict)] if isinstance(listed, list) else []
+    for source in sources:
+        anchor(source, "url")
+    anchor(values.get("journal"), "path")
+    for table in (table for owner in (values, *sources) for table in owner.values() if isinstance(table, dict)):
+        for key in table:
+            if key.endswith("_file"):
+                anchor(table, key)

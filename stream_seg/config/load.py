@@ -1,0 +1,100 @@
+"""Lays the settings over each other: defaults < preset < the file < a source's own entry < flags."""
+
+import socket
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from stream_seg.config.analysis import AnalysisSettings
+from stream_seg.config.file import read_file
+from stream_seg.config.names import DEVICE_PREFIX, check_name, default_name, slug
+from stream_seg.config.presets import read_preset
+from stream_seg.config.settings import MAX_SOURCES, Settings
+from stream_seg.config.source import SourceSettings
+from stream_seg.config.table import convert, layered
+from stream_seg.errors import SettingsError, suggestion
+
+# These stand at the top of the file for all sources, and in a [[sources]] entry for one.
+_SOURCE_KEYS = ("preset", "input", "analysis", "alarms")
+# A sound card has no network to excuse a pause.
+_DEVICE_DEFAULTS = {"alarms": {"offline_seconds": 2.0}}
+
+_preset = cache(read_preset)
+
+
+def load_settings(
+    config: Path | None = None, sources: Sequence[str] = (), flags: Mapping[str, Any] | None = None
+) -> Settings:
+    """`flags` is shaped like the file, and None in it means not given. `sources` replaces the file's list."""
+    file, given = read_file(config) if config else {}, _without_none(flags or {})
+    known = (*Settings.__struct_fields__, *_SOURCE_KEYS)
+    for key in file:
+        if key not in known:
+            raise SettingsError(f"unknown setting {key!r} in {config}; {suggestion(key, known)}")
+    shared, overrides = _take_source_keys(file), _take_source_keys(given)
+    entries = file.pop("sources", [])
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise SettingsError("sources: give each source a [[sources]] heading, with a url under it")
+    entries = [{"url": source} for source in sources] or entries or [{"url": DEVICE_PREFIX}]
+    if len(entries) > MAX_SOURCES:
+        raise SettingsError(f"there are {len(entries)} sources, and one process takes at most {MAX_SOURCES}")
+
+    settings = convert(layered({"node": slug(socket.gethostname()) or "node"}, file, given), Settings)
+    check_name(settings.node, "the node name")
+    # A mistake in what all sources share should not be blamed on the first of them.
+    _source(shared, {"url": ""}, overrides, place="")
+    listed = [_source(shared, entry, overrides, f"sources[{index + 1}]") for index, entry in enumerate(entries)]
+    return msgspec.structs.replace(settings, sources=_named(listed))
+
+
+def load_analysis(config: Path | None = None, flags: Mapping[str, Any] | None = None) -> AnalysisSettings:
+    """The `[analysis]` table that a source without settings of its own would get."""
+    return load_settings(config, ["-"], flags).sources[0].analysis
+
+
+def _without_none(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        key: _without_none(value) if isinstance(value, Mapping) else value
+        for key, value in values.items()
+        if value is not None
+    }
+
+
+def _take_source_keys(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: values.pop(key) for key in _SOURCE_KEYS if key in values}
+
+
+def _source(shared: dict[str, Any], entry: dict[str, Any], overrides: dict[str, Any], place: str) -> SourceSettings:
+    chosen = layered(shared, entry, overrides)
+    # A mix of features is one value: a later one replaces an earlier one, and does not add to it.
+    for layer in (shared, entry, overrides):
+        if isinstance(analysis := layer.get("analysis"), dict) and "feature" in analysis:
+            chosen = layered(chosen, {"analysis": {"feature": None}}, {"analysis": {"feature": analysis["feature"]}})
+    defaults = _DEVICE_DEFAULTS if str(chosen.get("url")).startswith(DEVICE_PREFIX) else {}
+    preset = _preset(str(chosen.get("preset", "live")))
+    return convert(layered({"name": ""}, preset, defaults, chosen), SourceSettings, place)
+
+
+def _named(sources: list[SourceSettings]) -> tuple[SourceSettings, ...]:
+    taken: set[str] = set()
+    for name in filter(None, (source.name for source in sources)):
+        check_name(name, "the source name")
+        if name in taken:
+            raise SettingsError(f"two sources are named {name!r}; give each its own name")
+        taken.add(name)
+    if sum(source.url == "-" for source in sources) > 1:
+        raise SettingsError("only one source can read standard input")
+
+    def with_name(source: SourceSettings) -> SourceSettings:
+        name = stem = default_name(source.url)
+        number = 1
+        while name in taken:
+            number += 1
+            name = f"{stem}-{number}"
+        taken.add(name)
+        return msgspec.structs.replace(source, name=name)
+
+    return tuple(source if source.name else with_name(source) for source in sources)

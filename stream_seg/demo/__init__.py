@@ -1,0 +1,1 @@
+"""The piece that `stream-seg demo` plays, and the subscriber that watches it."""

@@ -1,0 +1,1 @@
+"""The live page, the labelling page, and the server that both use."""
