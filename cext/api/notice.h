@@ -1,0 +1,53 @@
+/* What the analysis has to say. The Segmenter turns each notice into an event.
+ *
+ * Time is in blocks from the stream's start, gaps included: block n covers n to n + 1, and fractions are welcome.
+ * A gap always takes whole blocks. The engine adds when the notice was decided, and the current score. */
+#ifndef SS_API_NOTICE_H
+#define SS_API_NOTICE_H
+
+#include "api/core.h"
+
+/* A detector may add this many notices in one call. */
+#define SS_NOTICES_PER_CALL 32
+
+typedef enum {
+    SS_NOTICE_BOUNDARY,
+    SS_NOTICE_CUE,
+    SS_NOTICE_CANCEL,
+    SS_NOTICE_UPCOMING,
+    SS_NOTICE_BEAT,
+    SS_NOTICE_CONTENT,
+    SS_NOTICE_SEGMENTS
+} ss_notice_type;
+
+typedef enum { SS_KIND_CHANGE, SS_KIND_DROP, SS_KIND_BREAK, SS_KIND_BUILD, SS_KIND_SILENCE, SS_KIND_START } ss_kind;
+
+typedef enum { SS_CONTENT_SPEECH, SS_CONTENT_MUSIC, SS_CONTENT_SILENCE, SS_CONTENT_NOISE } ss_content;
+
+typedef struct {
+    ss_notice_type type;
+    double block;       /* when it happens */
+    int64_t id;         /* boundary, cue, cancel, upcoming: from ss_notices_new_id */
+    float strength;     /* 0 to 1; for upcoming and beat, the confidence */
+    ss_kind kind;       /* boundary, cue, upcoming */
+    int label;          /* boundary, cue, upcoming: 0 is A, 25 is Z, 26 is AA */
+    bool repeat;        /* boundary */
+    float bpm;          /* beat */
+    int beat;           /* beat: 1 is the downbeat */
+    ss_content content; /* content */
+} ss_notice;
+
+/* Where detectors leave their notices. Start from all zeros, and set `count` to 0 after reading. */
+typedef struct {
+    int count;
+    int64_t last_id;
+    ss_notice items[SS_NOTICES_PER_CALL];
+} ss_notices;
+
+/* Appends a notice, unless the list is full. */
+void ss_notices_add(ss_notices *notices, ss_notice notice);
+
+/* The id for a new change: 1, 2, 3 and so on. */
+int64_t ss_notices_new_id(ss_notices *notices);
+
+#endif

@@ -1,0 +1,176 @@
+#include "merge/online.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "merge/chain.h"
+
+struct ss_merge {
+    int horizon, working_set;
+    ss_history history;
+
+    ss_chain working;
+    int64_t first;
+    int32_t oldest, newest;
+    int size;
+    int32_t *free_slots; /* a stack, whose top is at `size` */
+
+    ss_chain copy; /* its slots are in order of time */
+    int64_t copy_first;
+    int copy_size;
+};
+
+ss_merge *ss_merge_new(int dimensions, int horizon, int working_set, ss_cost cost)
+{
+    if (dimensions < 1 || dimensions > SS_MERGE_MAX_DIMENSIONS || horizon < 1 || horizon > 1 << 29 ||
+        working_set < 4 || working_set > 1 << 29)
+        return NULL;
+    ss_merge *merge = calloc(1, sizeof *merge);
+    if (!merge)
+        return NULL;
+    merge->horizon = horizon;
+    merge->working_set = working_set;
+    merge->oldest = merge->newest = SS_CHAIN_NONE;
+    merge->free_slots = calloc((size_t)working_set, sizeof *merge->free_slots);
+    if (!merge->free_slots || !ss_history_init(&merge->history, dimensions, horizon + SS_MERGE_GRACE(horizon)) ||
+        !ss_chain_init(&merge->working, dimensions, working_set, cost) ||
+        !ss_chain_init(&merge->copy, dimensions, working_set, cost)) {
+        ss_merge_free(merge);
+        return NULL;
+    }
+    for (int32_t slot = 0; slot < working_set; slot++)
+        merge->free_slots[slot] = slot;
+    return merge;
+}
+
+void ss_merge_free(ss_merge *merge)
+{
+    if (!merge)
+        return;
+    ss_history_release(&merge->history);
+    ss_chain_release(&merge->working);
+    ss_chain_release(&merge->copy);
+    free(merge->free_slots);
+    free(merge);
+}
+
+int64_t ss_merge_first(const ss_merge *merge)
+{
+    return merge->first;
+}
+
+int64_t ss_merge_end(const ss_merge *merge)
+{
+    return merge->history.end;
+}
+
+const ss_history *ss_merge_history(const ss_merge *merge)
+{
+    return &merge->history;
+}
+
+/* Nothing is ever subtracted from a sum, since the rounding would build up. Instead a segment that has lost frames
+ * takes no further part in the working set's merges, and its sum is read afresh from the history for each copy. */
+void ss_merge_forget(ss_merge *merge, int64_t first)
+{
+    ss_chain *chain = &merge->working;
+    while (merge->size && merge->first < first) {
+        ss_link *oldest = &chain->links[merge->oldest];
+        int64_t leaving = first - merge->first < oldest->frames ? first - merge->first : oldest->frames;
+        if (chain->tree[chain->leaves + merge->oldest] < INFINITY)
+            ss_chain_set_cost(chain, merge->oldest, INFINITY);
+        merge->first += leaving;
+        oldest->frames -= (int32_t)leaving;
+        if (oldest->frames)
+            return;
+        merge->free_slots[--merge->size] = merge->oldest;
+        merge->oldest = oldest->next;
+        if (merge->size)
+            chain->links[merge->oldest].previous = SS_CHAIN_NONE;
+        else
+            merge->newest = SS_CHAIN_NONE;
+    }
+}
+
+void ss_merge_push(ss_merge *merge, const float *frame)
+{
+    ss_chain *chain = &merge->working;
+    ss_merge_forget(merge, merge->history.end + 1 - merge->horizon);
+    ss_history_push(&merge->history, frame);
+    if (merge->size == merge->working_set) {
+        int32_t slot = ss_chain_cheapest(chain), freed = ss_chain_merge(chain, slot);
+        merge->free_slots[--merge->size] = freed;
+        if (freed == merge->newest)
+            merge->newest = slot;
+    }
+    int32_t previous = merge->newest;
+    merge->newest = merge->free_slots[merge->size++];
+    ss_chain_place(chain, merge->newest, previous, frame);
+    if (previous == SS_CHAIN_NONE)
+        merge->oldest = merge->newest;
+    else
+        ss_chain_set_cost(chain, previous, ss_chain_pair_cost(chain, previous));
+}
+
+void ss_merge_mean(const ss_merge *merge, double from, double to, float *mean)
+{
+    from = fmax(from, (double)merge->first);
+    to = fmin(to, (double)merge->history.end);
+    if (from < to)
+        ss_history_mean(&merge->history, from, to, mean);
+    else
+        memset(mean, 0, (size_t)merge->history.dimensions * sizeof *mean);
+}
+
+int ss_merge_copy(ss_merge *merge)
+{
+    const ss_chain *working = &merge->working;
+    ss_chain *copy = &merge->copy;
+    merge->copy_first = merge->first;
+    merge->copy_size = merge->size;
+    if (!merge->size)
+        return 0;
+    double *costs = copy->tree + copy->leaves;
+    int32_t to = 0;
+    for (int32_t from = merge->oldest; from != SS_CHAIN_NONE; from = working->links[from].next, to++) {
+        memcpy(ss_chain_sum(copy, to), ss_chain_sum(working, from), (size_t)copy->stride * sizeof(double));
+        copy->links[to] = (ss_link){.previous = to - 1, .next = to + 1, .frames = working->links[from].frames};
+        costs[to] = working->tree[working->leaves + from];
+    }
+    copy->links[to - 1].next = SS_CHAIN_NONE;
+    for (; to < copy->leaves; to++)
+        costs[to] = INFINITY;
+    double first = (double)merge->first;
+    ss_history_sum(&merge->history, first, first + copy->links[0].frames, ss_chain_sum(copy, 0));
+    costs[0] = ss_chain_pair_cost(copy, 0);
+    ss_chain_rebuild(copy);
+    return merge->size;
+}
+
+void ss_merge_reduce(ss_merge *merge, int segments)
+{
+    for (; merge->copy_size > segments && merge->copy_size > 1; merge->copy_size--)
+        ss_chain_merge(&merge->copy, ss_chain_cheapest(&merge->copy));
+}
+
+int ss_merge_edges(const ss_merge *merge, int64_t *edges, double *costs)
+{
+    const ss_chain *copy = &merge->copy;
+    edges[0] = merge->copy_first;
+    if (costs)
+        costs[0] = 0;
+    for (int32_t i = 1, slot = 0; i <= merge->copy_size; i++, slot = copy->links[slot].next) {
+        edges[i] = edges[i - 1] + copy->links[slot].frames;
+        if (costs)
+            costs[i] = i < merge->copy_size ? copy->tree[copy->leaves + slot] : 0;
+    }
+    return merge->copy_size;
+}
+
+int ss_merge_best(ss_merge *merge, int segments, int64_t *edges, double *costs)
+{
+    ss_merge_copy(merge);
+    ss_merge_reduce(merge, segments);
+    return ss_merge_edges(merge, edges, costs);
+}
