@@ -1,0 +1,35 @@
+"""The front end's frames and the beat tracker's states for a whole signal, as arrays for fitting and measuring.
+
+Each array has one row per block, and the fields of its C struct in `cext/api/`.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_seg.analysis.kernels import ffi, lib
+from stream_seg.audio import BLOCK_SIZE, Samples
+
+Records = NDArray[np.void]
+
+_SCALARS = {"float": "f4", "double": "f8", "int32_t": "i4", "int64_t": "i8", "_Bool": "?"}
+
+
+def _dtype(struct: str) -> np.dtype[np.void]:
+    def format_of(ctype: Any) -> Any:
+        return (_SCALARS[ctype.item.cname], ctype.length) if ctype.kind == "array" else _SCALARS[ctype.cname]
+
+    return np.dtype([(name, format_of(field.type)) for name, field in ffi.typeof(struct).fields], align=True)
+
+
+FRAME = _dtype("ss_music_frame")
+
+
+def music_frames(samples: Samples) -> Records:
+    """The frames of mono samples at 44.1 kHz. A last partial block is dropped."""
+    frames = np.zeros(len(samples) // BLOCK_SIZE, FRAME)
+    source = ffi.from_buffer("float[]", np.ascontiguousarray(samples, np.float32))
+    with ffi.gc(lib.ss_music_new(), lib.ss_music_free) as music:
+        lib.ss_music_process(music, source, len(frames), ffi.from_buffer("ss_music_frame[]", frames))
+    return frames
