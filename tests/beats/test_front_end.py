@@ -81,5 +81,5 @@ def test_flatness_and_tonality_tell_noise_from_a_tone():
 @pytest.mark.parametrize(("frequency", "group"), [(70, 0), (500, 1), (2000, 2), (7000, 3)])
 def test_an_onset_shows_at_once_in_its_own_range(frequency, group):
     samples = noise(2, 0.01)
-    samples[100 * BLOCK_SIZE :][:SAMPLE_RATE // 2] += tone(0.5, frequency)
+    samples[100 * BLOCK_SIZE :][: SAMPLE_RATE // 2] += tone(0.5, frequency)
     assert music_frames(samples)["onset"][50:, group].argmax() + 50 in (100, 101)
