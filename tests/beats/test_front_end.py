@@ -38,7 +38,9 @@ def test_an_offset_is_removed(music):
 def test_a_bad_sample_leaves_no_lasting_trace(music, bad):
     spoiled = music.copy()
     spoiled[6 * SAMPLE_RATE] = bad
-    np.testing.assert_allclose(music_frames(spoiled)["onset"][-200:], music_frames(music)["onset"][-200:], atol=1.5)
+    after, plain = music_frames(spoiled)[-400:], music_frames(music)[-400:]
+    np.testing.assert_allclose(after["level_dbfs"], plain["level_dbfs"], atol=0.01)
+    np.testing.assert_allclose(after["reference_dbfs"], plain["reference_dbfs"], atol=8)
 
 
 @pytest.mark.parametrize("value", [0, 0.25])
