@@ -1,15 +1,82 @@
 """The tables for monitoring: `[alarms]`, `[journal]` and `[monitor]`."""
 
+import re
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from msgspec import Meta
+
+from stream_seg.config.schedule import PlannedSilence
 from stream_seg.config.table import Table
+
+SoundFault = Literal["dead_air", "noise", "dead_channel", "inverted_phase", "clipping"]
+EventType = Literal[
+    "boundary", "segments", "cue", "cancel", "upcoming", "beat", "content", "alarm", "gap", "title", "item"
+]
+Seconds = Annotated[float, Meta(ge=0.1, le=86_400)]
+
+DEFAULT_KEEP_DAYS = 90
+DEFAULT_MAX_MEGABYTES = 4_000
 
 
 class AlarmSettings(Table, frozen=True):
-    offline_seconds: float = 10.0
+    offline_seconds: Seconds = 10.0
+    dead_air_dbfs: Annotated[float, Meta(ge=-120, le=0)] = -40.0
+    dead_air_seconds: Seconds = 20.0
+    noise_seconds: Seconds = 20.0
+    dead_channel_db: Annotated[float, Meta(ge=6, le=120)] = 30.0
+    dead_channel_seconds: Seconds = 20.0
+    inverted_phase_correlation: Annotated[float, Meta(ge=-1, le=0)] = -0.5
+    inverted_phase_seconds: Seconds = 20.0
+    clipping_dbfs: Annotated[float, Meta(ge=-60, le=0)] = -0.5
+    clipping_percent: Annotated[float, Meta(gt=0, le=100)] = 5.0
+    clipping_seconds: Seconds = 20.0
+    recovery_seconds: Seconds = 5.0
+    ignore: tuple[SoundFault, ...] = ()
+    planned_silence: Annotated[tuple[PlannedSilence, ...], Meta(max_length=100)] = ()
+
+    def delay_seconds(self, fault: SoundFault) -> float:
+        """How long this fault lasts before it raises its alarm."""
+        return float(getattr(self, f"{fault}_seconds"))
+
+    def silence_is_planned(self, unix_time: float) -> bool:
+        return any(silence.covers(unix_time) for silence in self.planned_silence)
 
 
 class JournalSettings(Table, frozen=True):
-    pass
+    path: Annotated[str, Meta(min_length=1)] | None = None  # a folder, or "none"; None: the user's data folder
+    keep_days: Annotated[float, Meta(gt=0, le=36_500)] = DEFAULT_KEEP_DAYS
+    max_megabytes: Annotated[float, Meta(ge=1, le=1e9)] = DEFAULT_MAX_MEGABYTES
+    events: tuple[EventType, ...] | None = None  # None: what suits each source
+    alarm_audio: bool = True
+
+    def __post_init__(self) -> None:
+        if self.path is None and (self.keep_days > DEFAULT_KEEP_DAYS or self.max_megabytes > DEFAULT_MAX_MEGABYTES):
+            raise ValueError(
+                f"to keep more than {DEFAULT_KEEP_DAYS} days or {DEFAULT_MAX_MEGABYTES} MB, set path too: "
+                "any other run would trim the default folder to those limits"
+            )
 
 
 class MonitorSettings(Table, frozen=True):
-    pass
+    webhook: str | None = None  # often holds a secret, so no message quotes it
+    webhook_token_file: str | None = None
+    reminder_minutes: Annotated[float, Meta(ge=0, le=10_080)] = 15.0  # 0: no reminders
+    home_assistant: bool = False
+    home_assistant_prefix: str = "homeassistant"
+
+    def __post_init__(self) -> None:
+        if self.webhook is not None and not is_web_address(self.webhook):
+            raise ValueError("webhook must be an http:// or https:// URL")
+        if not re.fullmatch(r"[\w-]+(/[\w-]+)*", self.home_assistant_prefix):
+            raise ValueError("home_assistant_prefix must be an MQTT topic such as homeassistant")
+
+
+def is_web_address(url: str) -> bool:
+    """Whether this is an http(s) URL with a usable host and port."""
+    try:
+        parts = urlsplit(url)
+        host = (parts.hostname or "").encode("idna")
+        return parts.scheme in ("http", "https") and parts.port != 0 and bool(re.fullmatch(rb"[\w.:%-]+", host))
+    except ValueError:
+        return False
