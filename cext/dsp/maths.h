@@ -30,6 +30,13 @@ static inline float ss_clean(float sample)
     return fabsf(sample) <= SS_SAMPLE_LIMIT ? sample : 0.0f;
 }
 
+/* Where the parabola through three values turns, from the middle one: within half a step if that is their extreme. */
+static inline float ss_parabola_offset(float before, float middle, float after)
+{
+    const float curvature = before - 2 * middle + after;
+    return curvature != 0 ? ss_min(ss_max(0.5f * (before - after) / curvature, -0.5f), 0.5f) : 0;
+}
+
 /* The natural logarithm of a positive, normal number, to about 2 units in the last place. 0 gives -88. */
 static inline float ss_log(float x)
 {

@@ -53,6 +53,16 @@ SS_INLINE ss_vector ss_abs(ss_vector value)
     return (ss_vector)((ss_mask)value & INT32_MAX);
 }
 
+/* Raises each lane to `floor`. Neither may be negative or NaN: such floats sort as their bits do. */
+SS_INLINE ss_vector ss_at_least(ss_vector value, float floor)
+{
+    const ss_mask floors = (ss_mask)((ss_vector){0} + floor);
+    ss_mask bits = (ss_mask)value;
+    _Pragma("GCC unroll 1") for (size_t lane = 0; lane < SS_LANES; lane++)
+        bits[lane] = bits[lane] > floors[lane] ? bits[lane] : floors[lane];
+    return (ss_vector)bits;
+}
+
 /* Evens and odds are picked within each group of four lanes, where shuffles are cheap on every processor. */
 #if SS_LANES == 8
 #define SS_EVENS(a, b) SS_SHUFFLE(a, b, 0, 2, 8, 10, 4, 6, 12, 14)
@@ -88,13 +98,13 @@ SS_INLINE float ss_sum(ss_vector value)
 static inline float ss_dot(const float *a, const float *b, size_t count)
 {
     ss_vector first = {0}, second = {0};
-    size_t i = 0;
-    for (; i + 2 * SS_LANES <= count; i += 2 * SS_LANES) {
+    const size_t whole = count - count % (2 * SS_LANES);
+    for (size_t i = 0; i < whole; i += 2 * SS_LANES) {
         first += ss_load(a + i) * ss_load(b + i);
         second += ss_load(a + i + SS_LANES) * ss_load(b + i + SS_LANES);
     }
     float sum = ss_sum(first + second);
-    for (; i < count; i++)
+    for (size_t i = whole; i < count; i++)
         sum += a[i] * b[i];
     return sum;
 }
