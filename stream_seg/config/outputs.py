@@ -1,0 +1,126 @@
+"""The `[show.outputs.NAME]` tables: where show control is sent."""
+
+from typing import Annotated, ClassVar
+from urllib.parse import urlsplit
+
+import msgspec
+from msgspec import Meta
+
+from stream_seg.config.actions import (
+    Action,
+    HttpAction,
+    MidiAction,
+    MqttAction,
+    Os2lAction,
+    OscAction,
+    check_headers,
+)
+from stream_seg.config.table import Table
+from stream_seg.errors import suggestion
+
+MIDI_SYSTEMS = {"alsa": "LINUX_ALSA", "jack": "UNIX_JACK", "coremidi": "MACOSX_CORE", "winmm": "WINDOWS_MM"}
+
+
+class OutputSettings(Table, frozen=True, kw_only=True, tag_field="type"):
+    action: ClassVar[type[Action]]
+
+    source: str | None = None
+    delay_seconds: Annotated[float, Meta(ge=0, le=60)] = 0.0
+    lead_seconds: Annotated[float, Meta(ge=0, le=2)] = 0.0
+
+    @property
+    def type_name(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
+    def keeps_time(self) -> bool:
+        """Whether it sends a beat or a clock of its own, which can follow only one source."""
+        return False
+
+
+class OscSettings(OutputSettings, frozen=True, kw_only=True, tag="osc"):
+    action = OscAction
+
+    to: str
+    default_addresses: bool = False
+
+    def __post_init__(self) -> None:
+        parse_peer(self.to)
+
+
+class Os2lSettings(OutputSettings, frozen=True, kw_only=True, tag="os2l"):
+    action = Os2lAction
+
+    to: str = "127.0.0.1:9996"
+    beats: bool = True
+    # QLC+ loses messages that it reads together. More spacing survives a busier desk, and delays a cue behind a beat.
+    spacing_seconds: Annotated[float, Meta(ge=0, le=0.2)] = 0.025
+
+    def __post_init__(self) -> None:
+        parse_peer(self.to)
+
+    @property
+    def keeps_time(self) -> bool:
+        return self.beats
+
+
+class MidiSettings(OutputSettings, frozen=True, kw_only=True, tag="midi"):
+    action = MidiAction
+
+    port: str | None = None  # None: offer a port of our own
+    system: str | None = None
+    clock: bool = False
+
+    def __post_init__(self) -> None:
+        if self.system is not None and self.system not in MIDI_SYSTEMS:
+            raise ValueError(f"unknown MIDI system {self.system!r}; {suggestion(self.system, MIDI_SYSTEMS)}")
+
+    @property
+    def keeps_time(self) -> bool:
+        return self.clock
+
+
+class MqttTopicSettings(OutputSettings, frozen=True, kw_only=True, tag="mqtt"):
+    action = MqttAction
+
+
+class HttpSettings(OutputSettings, frozen=True, kw_only=True, tag="http"):
+    action = HttpAction
+
+    url: str  # may hold a password or a token, so no message quotes it
+    headers: dict[str, str] = msgspec.field(default_factory=dict)
+    timeout_seconds: Annotated[float, Meta(ge=0.05, le=60)] = 2.0
+
+    def __post_init__(self) -> None:
+        check_headers(self.headers)
+        if not _is_web_address(self.url):
+            raise ValueError(
+                "url must be http://HOST or https://HOST, with a port and a path if need be, and no ? or #"
+            )
+
+
+OUTPUT_TYPES: dict[str, type[OutputSettings]] = {
+    str(table.__struct_config__.tag): table
+    for table in (OscSettings, Os2lSettings, MidiSettings, MqttTopicSettings, HttpSettings)
+}
+
+
+def parse_peer(text: str) -> tuple[str, int]:
+    """Split HOST:PORT; an IPv6 host stands in brackets."""
+    try:
+        parts = urlsplit(f"//{text.strip()}")
+        if parts.hostname and parts.port and parts.netloc == text.strip() and not {"@", " "} & set(parts.netloc):
+            parts.hostname.encode("idna")
+            return parts.hostname, parts.port
+    except ValueError:
+        pass
+    raise ValueError(f"{text.rpartition('@')[2]!r} is not HOST:PORT, such as 127.0.0.1:7700")
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        host = (parts.hostname or "").encode("idna")
+        return parts.scheme in ("http", "https") and bool(host) and parts.port != 0 and not set("?# ") & set(url)
+    except ValueError:
+        return False

@@ -1,0 +1,117 @@
+"""The `[[show.rules]]` tables: which events fire a rule, when, and what it sends."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from msgspec import Meta
+
+from stream_seg import events
+from stream_seg.config.actions import Action
+from stream_seg.config.table import Table, convert
+from stream_seg.config.template import Fields, Value
+
+T = TypeVar("T")
+Trigger = Literal[
+    "upcoming", "cue", "boundary", "cancel", "beat", "downbeat", "content", "alarm", "title", "item", "gap"
+]
+Fraction = Annotated[float, Meta(ge=0, le=1)]
+Seconds = Annotated[float, Meta(ge=0, le=86_400)]
+Scene = str | int | float
+ActionTables = dict[str, Any] | Annotated[tuple[dict[str, Any], ...], Meta(min_length=1, max_length=32)]
+
+EQUALITY_FILTERS = ("source", "kind", "label", "repeat", "beat", "content", "alarm", "active")
+
+_WHEN: dict[str, Any] = {"source": "test", "time": 0.0, "decided": 0.0}
+_CHANGE: dict[str, Any] = {"id": "test", "kind": "drop", "label": "A", **_WHEN}
+EXAMPLES: dict[str, events.AnyEvent] = {
+    "upcoming": events.Upcoming(confidence=1.0, **_CHANGE),
+    "cue": events.Cue(strength=1.0, **_CHANGE),
+    "boundary": events.Boundary(strength=1.0, score=events.Score(0.0, 0.0, 0.0), repeat=False, **_CHANGE),
+    "cancel": events.Cancel(id="test", **_WHEN),
+    "beat": events.Beat(bpm=120.0, beat=2, confidence=1.0, **_WHEN),
+    "downbeat": events.Beat(bpm=120.0, beat=1, confidence=1.0, **_WHEN),
+    "content": events.Content(content="music", **_WHEN),
+    "alarm": events.Alarm(alarm="dead_air", active=True, duration=0.0, **_WHEN),
+    "title": events.Title(title="test", **_WHEN),
+    "item": events.Item(duration=0.0, loudness_lufs=None, **_WHEN),
+    "gap": events.Gap(duration=0.0, cause="test", **_WHEN),
+}
+"""One made-up event per trigger, to check rules with and to test desks with."""
+
+
+def fields_of(event: events.AnyEvent) -> dict[str, Value]:
+    """What templates and filters see of an event."""
+    fields = event.to_dict()
+    score = fields.pop("score", {})
+    return {**fields, **score}
+
+
+def listed(value: T | tuple[T, ...]) -> tuple[T, ...]:
+    return value if isinstance(value, tuple) else (value,)
+
+
+class RuleSettings(Table, frozen=True, kw_only=True):
+    on: Trigger | Annotated[tuple[Trigger, ...], Meta(min_length=1)] = ("cue", "boundary")
+    output: str | None = None  # None: the only one
+    send: ActionTables
+    undo: ActionTables | Literal["previous"] | None = None
+
+    source: str | tuple[str, ...] | None = None
+    kind: events.Kind | tuple[events.Kind, ...] | None = None
+    label: str | tuple[str, ...] | None = None
+    repeat: bool | None = None
+    beat: int | tuple[int, ...] | None = None
+    content: events.ContentKind | tuple[events.ContentKind, ...] | None = None
+    alarm: str | tuple[str, ...] | None = None
+    active: bool | None = None
+    min_strength: Fraction | None = None
+    min_confidence: Fraction | None = None
+    max_age_seconds: Seconds | None = None
+    late_seconds: Annotated[float, Meta(ge=0.05, le=3600)] = 1.0
+
+    scenes: Annotated[tuple[Scene, ...], Meta(max_length=256)] = ()
+    remember: bool = False
+    group: str | None = None
+
+    min_interval_seconds: Seconds = 0.0
+    wait_for_downbeat: bool = False
+    lead_seconds: Annotated[float, Meta(ge=0, le=60)] = 0.0
+    lead_beats: Annotated[float, Meta(ge=0, le=64)] = 0.0
+
+    def __post_init__(self) -> None:
+        fields, triggers = self._shared_fields(), listed(self.on)
+        for key in EQUALITY_FILTERS:
+            if getattr(self, key) == ():
+                raise ValueError(f"{key} is an empty list, so the rule would never fire")
+            if getattr(self, key) is not None and key not in fields:
+                lacking = next(name for name in triggers if key not in fields_of(EXAMPLES[name]))
+                raise ValueError(f"{lacking} events have no {key}; change `on`, or take {key} out")
+        for key in ("strength", "confidence"):
+            if getattr(self, f"min_{key}") is not None and not any(hasattr(EXAMPLES[name], key) for name in triggers):
+                raise ValueError(f"none of the events in `on` has a {key}, so min_{key} would do nothing")
+        if self.remember and not (self.scenes and "label" in fields):
+            raise ValueError("remember needs scenes, and a rule on upcoming, cue or boundary")
+        if self.undo is not None and not {"upcoming", "cue"} & set(triggers):
+            raise ValueError("undo needs a rule on upcoming or cue, since nothing else is ever cancelled")
+        if (self.lead_seconds or self.lead_beats) and "upcoming" not in triggers:
+            raise ValueError("a rule's lead needs `on` to include upcoming; for beats, set the output's lead_seconds")
+        if self.wait_for_downbeat and {"beat", "downbeat"} & set(triggers):
+            raise ValueError('a rule on beats cannot wait for the downbeat; write on = "downbeat"')
+
+    def actions(self, key: Literal["send", "undo"], table: type[Action]) -> list[Action]:
+        """The actions under `key`, each tried with every scene. Raises `ValueError` for a wrong one."""
+        tables = getattr(self, key)
+        if tables in (None, "previous"):
+            return []
+        actions = [convert(values, table, key) for values in listed(tables)]
+        fields = self._shared_fields()
+        try:
+            for action in actions:
+                for scene in [{"scene": scene} for scene in self.scenes] or [{}]:
+                    action.render({**fields, **scene})
+        except ValueError as error:
+            raise ValueError(f"{key}: {error}") from None
+        return actions
+
+    def _shared_fields(self) -> Fields:
+        first, *others = (fields_of(EXAMPLES[name]) for name in listed(self.on))
+        return {key: value for key, value in first.items() if all(key in other for other in others)}

@@ -1,0 +1,50 @@
+"""HTTP calls, one at a time so that they keep their order."""
+
+import aiohttp
+from yarl import URL
+
+from stream_seg.config.actions import Request
+from stream_seg.config.outputs import HttpSettings
+from stream_seg.errors import SettingsError
+from stream_seg.sinks.base import Hub
+from stream_seg.sinks.show.output import Output, Rejection, describe
+
+
+class HttpOutput(Output):
+    def __init__(self, hub: Hub, name: str, settings: HttpSettings) -> None:
+        try:
+            self._base = URL(settings.url)
+        except ValueError:
+            raise SettingsError(f"the url of the output {name!r} has a character that no URL may have") from None
+        # The path stays out of the status, since a webhook's path is its password.
+        super().__init__(hub, name, settings, str(self._base.origin()))
+        self._headers = settings.headers
+        self._timeout = aiohttp.ClientTimeout(total=settings.timeout_seconds)
+        self._session: aiohttp.ClientSession | None = None
+
+    async def run(self) -> None:
+        async with aiohttp.ClientSession(headers=self._headers, timeout=self._timeout) as self._session:
+            await super().run()
+
+    async def send(self, content: Request) -> None:
+        assert self._session is not None
+        base = str(self._base).rstrip("/") if content.path.startswith("/") else str(self._base)
+        try:
+            async with self._session.request(
+                content.method,
+                URL(base + content.path, encoded=True),
+                headers=content.headers,
+                data=content.body or None,
+                allow_redirects=False,  # the headers may hold a token, and are for this host alone
+            ) as response:
+                if response.status >= 300:
+                    raise Rejection(f"it answered with status {response.status}")
+        except aiohttp.ClientSSLError:
+            raise Rejection("TLS failed; is its certificate trusted?") from None
+        except aiohttp.ClientConnectorError as error:
+            raise Rejection(describe(error.os_error)) from None
+        except TimeoutError as error:
+            raise Rejection(describe(error)) from None
+        except (aiohttp.ClientError, ValueError) as error:  # their texts may quote the URL
+            raise Rejection(f"the call failed ({type(error).__name__})") from None
+        self.report(None)

@@ -1,0 +1,64 @@
+"""OS2L: beats and buttons as JSON over TCP, the way DJ software talks to lighting software."""
+
+import asyncio
+import socket
+
+import msgspec
+
+from stream_seg.config.actions import Message
+from stream_seg.config.outputs import Os2lSettings, parse_peer
+from stream_seg.events import Beat
+from stream_seg.sinks.base import Hub
+from stream_seg.sinks.show.output import Output
+
+CONNECT_SECONDS = 2.0
+UNANSWERED_MILLISECONDS = 1_000  # the system gives up on a pulled cable, rather than delivering old cues later
+TEMPO_CHANGE_BPM = 1.0  # less is the tracker's jitter, and would make the receiver resynchronise for nothing
+BAR_BEATS = 4  # receivers take every fourth position for a downbeat
+
+
+class Os2lOutput(Output, asyncio.Protocol):
+    """What the peer sends back, feedback for a controller's lamps, is read and ignored."""
+
+    def __init__(self, hub: Hub, name: str, settings: Os2lSettings) -> None:
+        super().__init__(hub, name, settings, f"OS2L to {settings.to}")
+        self.spacing_seconds = settings.spacing_seconds
+        self._host, self._port = parse_peer(settings.to)
+        self._transport: asyncio.Transport | None = None
+        self._position = -1
+        self._announced_bpm = 0.0
+
+    async def connect(self) -> None:
+        async with asyncio.timeout(CONNECT_SECONDS):
+            self._transport, _ = await asyncio.get_running_loop().create_connection(
+                lambda: self, self._host, self._port, happy_eyeballs_delay=0.1
+            )
+        if hasattr(socket, "TCP_USER_TIMEOUT"):
+            tcp = self._transport.get_extra_info("socket")
+            tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, UNANSWERED_MILLISECONDS)
+        self.report(None)
+
+    def check(self) -> None:
+        if self._transport is None or self._transport.is_closing():
+            raise OSError("the connection was closed")
+        if self._transport.get_write_buffer_size():
+            raise OSError("it has stopped reading")
+
+    async def send(self, content: bytes) -> None:
+        assert self._transport is not None
+        self._transport.write(content)
+
+    def close(self) -> None:
+        self._announced_bpm = 0.0
+        if self._transport is not None:
+            self._transport.abort()
+            self._transport = None
+
+    def on_beat(self, beat: Beat, fresh_seconds: float, early_seconds: float) -> None:
+        skipped = (beat.beat - 2 - self._position) % BAR_BEATS
+        self._position += 1 + skipped
+        change = bool(skipped) or abs(beat.bpm - self._announced_bpm) >= TEMPO_CHANGE_BPM
+        if change:
+            self._announced_bpm = beat.bpm
+        content = {"evt": "beat", "change": change, "pos": self._position, "bpm": round(beat.bpm, 2)}
+        self.submit(beat.source, [Message(msgspec.json.encode(content))], fresh_seconds)

@@ -1,0 +1,125 @@
+"""Hands each event to the rules of each output."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from stream_seg.audio import Chunk
+from stream_seg.commands import Command, Mute, Test
+from stream_seg.config.rules import EXAMPLES, listed
+from stream_seg.events import AnyEvent, Beat, Boundary, Cue, Segments, Upcoming
+from stream_seg.sinks.base import Hub, Sink, SourceStatus
+from stream_seg.sinks.show.metronome import BEAT_LATE_SECONDS, Metronome
+from stream_seg.sinks.show.output import Output
+from stream_seg.sinks.show.rule import Rule, RuleRunner
+from stream_seg.sinks.show.scenes import Looks
+from stream_seg.sinks.show.timeline import Timeline
+
+
+class _Lane:
+    """The way from one source to one output."""
+
+    def __init__(self, source: SourceStatus, output: Output, rules: Sequence[Rule], fast: bool) -> None:
+        self.source, self.output = source, output
+        self.timeline = Timeline(source, fast)
+        self._metronome = Metronome(self.timeline, output.settings.lead_seconds, self._play_beat)
+        self._runners = [RuleRunner(rule, self.timeline, self._metronome) for rule in rules]
+
+    def on_event(self, event: AnyEvent) -> None:
+        self.timeline.advance(event.decided)
+        if isinstance(event, Beat):
+            self._metronome.on_beat(event)
+        else:
+            for runner in self._runners:
+                runner.on_event(event, self.source.muted)
+
+    def on_test(self, event: AnyEvent) -> None:
+        for runner in self._runners:
+            runner.on_test(event)
+        if isinstance(event, Beat) and self.output.settings.keeps_time:
+            self.output.on_beat(event, 1.0, 0.0)
+
+    def clear(self) -> None:
+        self.timeline.clear()
+        self._metronome.clear()
+        for runner in self._runners:
+            runner.clear()
+
+    def _play_beat(self, beat: Beat) -> None:
+        early_seconds = beat.time - self.output.settings.lead_seconds - self.timeline.now
+        fresh_seconds = BEAT_LATE_SECONDS + early_seconds
+        if self.source.muted or fresh_seconds <= 0:
+            return
+        for runner in self._runners:
+            runner.on_beat(beat, fresh_seconds)
+        if self.output.settings.keeps_time:
+            self.output.on_beat(beat, fresh_seconds, early_seconds)
+
+
+class Router(Sink):
+    def __init__(self, hub: Hub, outputs: Sequence[Output]) -> None:
+        super().__init__(hub)
+        self._rules = {output: self._parse_rules(output) for output in outputs}
+        self._lanes: dict[str, list[_Lane]] = {}  # by source
+
+    def on_event(self, event: AnyEvent) -> None:
+        if not isinstance(event, Segments):
+            for lane in self._lanes_of(event.source):
+                lane.on_event(event)
+
+    def on_audio(self, source: SourceStatus, chunk: Chunk) -> None:
+        if self.hub.fast:
+            for lane in self._lanes_of(source.name):
+                lane.timeline.advance(source.time)
+
+    def on_command(self, command: Command) -> None:
+        lanes = [lane for name in self.hub.sources if command.concerns(name) for lane in self._lanes_of(name)]
+        if isinstance(command, Mute) and command.muted:
+            for lane in lanes:
+                lane.clear()
+        elif isinstance(command, Test):
+            self._test(command, lanes)
+
+    def on_source_removed(self, source: SourceStatus) -> None:
+        for lane in self._lanes.pop(source.name, ()):
+            lane.clear()
+
+    async def stop(self) -> None:
+        for lanes in self._lanes.values():
+            for lane in lanes:
+                lane.clear()
+
+    def _test(self, command: Test, lanes: Sequence[_Lane]) -> None:
+        """Each output gets the event once, from the first source that it takes: twice would undo a toggle."""
+        event = EXAMPLES[command.event]
+        if isinstance(event, Upcoming | Cue | Boundary):
+            event = replace(event, kind=command.kind, label=command.label)
+        for output, rules in self._rules.items():
+            named = {name for rule in rules for name in listed(rule.settings.source or ())}
+            candidates = [lane for lane in lanes if lane.output is output]
+            if lane := min(candidates, key=lambda lane: lane.source.name not in named, default=None):
+                lane.on_test(replace(event, source=lane.source.name, time=lane.source.time, decided=lane.source.time))
+
+    def _parse_rules(self, output: Output) -> list[Rule]:
+        groups: defaultdict[str, Looks] = defaultdict(Looks)
+        action = output.settings.action
+        return [
+            Rule(
+                rule,
+                output,
+                send=rule.actions("send", action),
+                undo=rule.actions("undo", action),
+                looks=Looks() if rule.group is None else groups[rule.group],
+            )
+            for rule in self.hub.settings.show.rules_for(output.name)
+        ]
+
+    def _lanes_of(self, name: str) -> list[_Lane]:
+        if name not in self._lanes and name in self.hub.sources:
+            self._lanes[name] = [
+                _Lane(self.hub.sources[name], output, rules, self.hub.fast)
+                for output, rules in self._rules.items()
+                if output.settings.source in (None, name)
+            ]
+        return self._lanes.get(name, [])

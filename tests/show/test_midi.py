@@ -1,0 +1,115 @@
+"""MIDI over a real JACK server, read back by mido; and the clock's timing on a simulated event loop."""
+
+import asyncio
+import selectors
+from contextlib import closing
+
+import mido
+import numpy as np
+import pytest
+
+from stream_seg import commands
+from stream_seg.sinks.show.midi_clock import START, STOP, TICK, MidiClock
+from tests.show.stage import beats, cue, staged, until
+from tests.support.jack import Jack
+
+OUTPUT = '[show.outputs.midi]\ntype = "midi"\nsystem = "jack"\nport = "the desk"\n'
+
+
+@pytest.fixture
+def desk(monkeypatch):
+    """Opens a MIDI input on a private server."""
+    with Jack() as server:
+        for name, value in server.variables.items():
+            monkeypatch.setenv(name, value)
+        backend = mido.Backend("mido.backends.rtmidi/UNIX_JACK")
+        yield lambda heard: closing(backend.open_input("in", client_name="The Desk", callback=heard.append))
+
+
+async def test_notes_programs_and_controllers_reach_a_port_that_comes_late(desk):
+    rule = """
+        [[show.rules]]
+        scenes = [5]
+        late_seconds = 60
+        send = [
+            { program = "{scene}", channel = 16 }, { control = 7, value = 3 }, { note = 60, velocity = "{strength}" }
+        ]
+    """
+    heard = []
+    async with staged(OUTPUT + rule) as stage:
+        await until(lambda: "no such port" in stage.status("midi").detail)
+        with desk(heard):
+            stage.send(cue(1, strength=0.6))
+            await until(lambda: len(heard) == 4)
+        await until(lambda: not stage.status("midi").healthy)
+    assert heard == [
+        mido.Message("program_change", channel=15, program=5),
+        mido.Message("control_change", control=7, value=3),
+        mido.Message("note_on", note=60, velocity=76),
+        mido.Message("note_off", note=60, velocity=0),
+    ]
+
+
+async def test_the_clock_starts_on_a_downbeat_and_stops_on_mute(desk):
+    heard = []
+    with desk(heard):
+        async with staged(OUTPUT + "clock = true") as stage:
+            await asyncio.sleep(0)
+            stage.command(commands.Test(event="downbeat"))
+            await until(lambda: len(heard) > 24)
+            stage.command(commands.Mute())
+            await until(lambda: heard[-1].type == "stop")
+    assert [message.type for message in heard] == ["start", *["clock"] * (len(heard) - 2), "stop"]
+
+
+class SimulatedLoop(asyncio.SelectorEventLoop):
+    """Its clock jumps to each timer."""
+
+    def __init__(self):
+        self.now = 0.0
+        selector = selectors.DefaultSelector()
+        selector.select = self._skip
+        super().__init__(selector)
+
+    def time(self):
+        return self.now
+
+    def _skip(self, timeout):
+        self.now += timeout
+        return []
+
+
+def clocked(grid, delay=0.0, jitter=0.0):
+    """The times of each kind of message, for beats that are reported up to `jitter` late."""
+    sent = {TICK: [], START: [], STOP: []}
+
+    async def play():
+        clock = MidiClock(lambda message: sent[message].append(loop.now), delay)
+        for beat, late in zip(grid, np.random.default_rng(1).uniform(0, jitter, len(grid)), strict=True):
+            await asyncio.sleep(beat.time + late - loop.now)
+            clock.on_beat(beat, -late)
+        await asyncio.sleep(10)
+
+    with closing(SimulatedLoop()) as loop:
+        loop.run_until_complete(play())
+    return {message: np.array(times) for message, times in sent.items()}
+
+
+def test_every_24th_tick_is_on_a_beat_however_late_the_beats_are_reported():
+    sent = clocked(beats(1, 33, bpm=128), delay=0.7, jitter=0.025)
+    assert len(sent[START]) == 1
+    assert sent[TICK][24 : 24 * 33 : 24] == pytest.approx(1.7 + np.arange(1, 33) * 60 / 128, abs=1e-4)
+    assert np.diff(sent[TICK][24:]) == pytest.approx(60 / 128 / 24, abs=1e-4)
+
+
+def test_the_clock_follows_a_new_tempo_without_losing_a_tick():
+    sent = clocked([*beats(0, 8), *beats(3.95, 9, bpm=140)])
+    assert len(sent[START]) == 1
+    assert sent[TICK][24 * 9 : 24 * 17 : 24] == pytest.approx(3.95 + np.arange(1, 9) * 60 / 140, abs=1e-4)
+
+
+def test_the_clock_restarts_when_the_bar_shifts_and_stops_after_the_music():
+    sent = clocked([*beats(0, 8, first=3), *beats(4, 8)])
+    assert sent[START] == pytest.approx([1, 4])
+    assert sent[STOP] == pytest.approx([10])
+    assert len(clocked(beats(0, 13, bar=3))[START]) == 1
