@@ -84,7 +84,7 @@ def test_a_wrong_rule_is_refused(output, rule, says):
         (f"[[show.rules]]\n{PULSE}", "there is no output"),
         ('[show.outputs.a]\ntype = "dmx"', "osc, os2l, midi, mqtt, http"),
         ('[show.outputs.a]\nto = "localhost:1"', "type"),
-        ('[show.outputs.a]\ntype = "osc"\nto = "localhost:1"\ndelay = 1', "did you mean 'delay_seconds'"),
+        ('[show.outputs.a]\ntype = "osc"\nto = "localhost:1"\ndelay = 1', "output 'a': unknown setting 'delay'"),
         ('[show.outputs.a]\ntype = "midi"\nsystem = "jak"', "did you mean 'jack'"),
         (f'[show.outputs]\na.type = "mqtt"\nb.type = "os2l"\n[[show.rules]]\n{PULSE}', "which output it uses: a, b"),
         ('mqtt.broker = "none"\nshow.outputs.a.type = "mqtt"', "needs a broker"),
