@@ -1,14 +1,30 @@
-"""Writing a user's files: whole or not at all, and never over another file unasked."""
+"""A user's files: finding them, and writing them whole or not at all, and never over another unasked."""
 
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from stream_seg.errors import OutputError
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Only in folders, which also hold covers, playlists and labels. A file that is named is decoded whatever its suffix.
+AUDIO_SUFFIXES = (
+    ".3gp", ".aac", ".ac3", ".aif", ".aifc", ".aiff", ".alac", ".amr", ".ape", ".au", ".avi", ".bwf", ".caf", ".dff",
+    ".dsf", ".dts", ".eac3", ".flac", ".m4a", ".m4b", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpc",
+    ".mpg", ".oga", ".ogg", ".opus", ".rf64", ".spx", ".ts", ".tta", ".w64", ".wav", ".webm", ".wma", ".wv",
+)  # fmt: skip
+
+
+def files_in(folder: Path, suffixes: Container[str]) -> list[Path]:
+    """The files of these kinds in and below a folder, in order, without hidden ones."""
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in suffixes and path.is_file()
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
 
 
 def _exists(path: Path) -> OutputError:

@@ -20,6 +20,7 @@ _HEADINGS = {
 }
 _UNITS = {"time", "s", "sec", "secs", "second", "seconds", "in"}
 _OTHER_UNITS = {"ms", "msec", "milliseconds", "min", "minutes", "sample", "samples", "frame", "frames"}
+_SPREADSHEET_ERROR = re.compile(r"#N/A|#[A-Z/0]+[!?]")
 _SALAMI_LAYERS = {"upper": re.compile(r"[A-Z]{1,2}'*"), "lower": re.compile(r"[a-z]{1,2}'*")}
 _SALAMI_ANY_LAYER = ("silence", "end", "z")
 
@@ -40,6 +41,8 @@ def parse_columns(text: str, layer: str | None = None) -> Labels:
     if columns:
         named = [(row, row.cell(columns.name)) for row in rows]
     else:
+        if separator == ",":
+            _refuse_bare_decimal_commas(rows)
         columns = _guess_columns(rows)
         joint = {",": ", ", ";": "; "}.get(separator, " ")
         named = [(row, joint.join(filter(None, row.cells[columns.name :]))) for row in rows]
@@ -56,16 +59,14 @@ def _rows(text: str, separator: str) -> list[Row]:
 
 
 def _is_comment(row: Row) -> bool:
-    return row.cells[0].startswith("#") and not (row.cells[0] == "#" and len(row.cells) > 2 and _heading(row))
+    first = row.cells[0]
+    return first.startswith("#") and not _SPREADSHEET_ERROR.fullmatch(first) and not (first == "#" and _heading(row))
 
 
-def _fitness(rows: list[Row]) -> int:
-    """How many of the first cells are times or headings, in rows that the separator does split."""
-    return sum(
-        any(parse_seconds(cell) is not None for cell in row.cells[:3]) + bool(_heading(row))
-        for row in rows
-        if len(row.cells) > 1
-    )
+def _fitness(rows: list[Row]) -> tuple[int, int]:
+    """How many rows hold times or headings: of those that the separator splits, and then of all."""
+    fit = [row for row in rows if any(parse_seconds(cell) is not None for cell in row.cells[:3]) or _heading(row)]
+    return sum(len(row.cells) > 1 for row in fit), len(fit)
 
 
 def _words(cell: str) -> set[str]:
@@ -103,6 +104,17 @@ def _find_table(rows: list[Row]) -> tuple[int, _Columns | None]:
             unnamed = columns and columns.name is None and len(row.cells) > sum(c is not None for c in columns)
             return index, None if unnamed and columns and columns.start == 0 else columns
     raise InputError("it holds no sections; expected rows of start, end and name, or of time and name")
+
+
+def _refuse_bare_decimal_commas(rows: list[Row]) -> None:
+    whole = all(len(row.cells) <= 2 and "".join(row.cells).isdigit() for row in rows)
+    if whole and any(before.cell(1) != after.cell(0) for before, after in pairwise(rows)):
+        row = next((row for row in rows if len(row.cells) == 2), None)
+        if row:
+            raise InputError(
+                f"line {row.line}: {','.join(row.cells)[:40]!r} may be one time or two columns; "
+                "write times with a decimal point"
+            )
 
 
 def _guess_columns(rows: list[Row]) -> _Columns:

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from stream_seg.errors import InputError, SettingsError, suggestion
-from stream_seg.files import refuse_existing, write_text
+from stream_seg.files import files_in, refuse_existing, write_text
 from stream_seg.labels.columns import format_audacity, format_csv, format_lab, parse_columns
 from stream_seg.labels.cue import format_cue, read_cue
 from stream_seg.labels.exports import format_chapters, format_rekordbox
@@ -45,12 +45,7 @@ def read_labels(path: str | PathLike[str], layer: str | None = None) -> Labels:
 
 def label_files(folder: Path) -> dict[str, Path]:
     """The label files in and below a folder, by song: the path within the folder, without its suffix."""
-    found = [
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in READABLE_SUFFIXES and path.is_file()
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    ]
+    found = files_in(folder, READABLE_SUFFIXES)
     found.sort(key=lambda path: READABLE_SUFFIXES.index(path.suffix.lower()), reverse=True)
     return dict(sorted({path.relative_to(folder).with_suffix("").as_posix(): path for path in found}.items()))
 

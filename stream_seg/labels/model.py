@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple, Self
 
 from stream_seg.errors import InputError, SettingsError
+from stream_seg.labels.text import one_line
 
 MAX_SECONDS = 1e8  # three years; a larger number is a date or a sample count
 # Times this close are one edge. Files that round a start and a duration to milliseconds are off by up to 1.5 ms.
@@ -103,7 +104,7 @@ def assemble(entries: Iterable[Entry], end_name: str | None = "end") -> Labels:
     # Of points at one time the last counts, as in SALAMI's "0.0 silence" before "0.0 A".
     following = [*(time for time, _ in named[1:]), math.inf if end is None else end]
     kept = [pair for pair, then in zip(named, following, strict=True) if then > pair[0]]
-    return Labels(tuple(time for time, _ in kept), tuple(name for _, name in kept), end)
+    return Labels(tuple(time for time, _ in kept), tuple(one_line(name) for _, name in kept), end)
 
 
 def _span_edges(spans: list[Entry]) -> list[tuple[float, str]]:

@@ -1,0 +1,74 @@
+"""`stream-seg label`: a local page on which to mark changes by ear."""
+
+import signal
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from stream_seg.errors import InputError
+from stream_seg.files import AUDIO_SUFFIXES, files_in
+
+if TYPE_CHECKING:
+    from stream_seg.web.label import LabelPage
+
+DEFAULT_PORTS = range(8790, 8800)
+
+
+@click.command("label")
+@click.argument("audio", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option("--plain", is_flag=True, help="Label your own recordings: no sign-in or instructions, and named marks.")
+@click.option(
+    "--out",
+    metavar="FOLDER",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Where the marks are kept, and read back at the next start [default: study, or labels with --plain].",
+)
+@click.option("--port", type=click.IntRange(0, 65535), help=f"[default: the first free one from {DEFAULT_PORTS[0]}]")
+def command(audio: tuple[Path, ...], plain: bool, out: Path | None, port: int | None) -> None:
+    """Run a listening study, or label recordings, in a browser.
+
+    AUDIO is any number of files and folders. Each mark is saved as it is made.
+    """
+    import asyncio
+
+    from stream_seg.web.label import LabelPage, PlainNotebook, StudyNotebook
+
+    songs = _songs(audio)
+    folder = out or Path("labels" if plain else "study")
+    page = LabelPage(songs, (PlainNotebook if plain else StudyNotebook)(folder, list(songs)))
+    with suppress(KeyboardInterrupt):
+        asyncio.run(_serve(page, DEFAULT_PORTS if port is None else [port], folder))
+
+
+def _songs(given: Iterable[Path]) -> dict[str, Path]:
+    """Each recording by its name: its path within the folder given, without the suffix."""
+    songs: dict[str, Path] = {}
+    for place in given:
+        paths = files_in(place, AUDIO_SUFFIXES) if place.is_dir() else [place]
+        if not paths:
+            raise InputError(f"{place} holds no audio files")
+        for path in paths:
+            name = path.relative_to(place if place.is_dir() else place.parent).with_suffix("").as_posix()
+            if not songs.setdefault(name.encode(errors="replace").decode(), path).samefile(path):
+                raise InputError(f"two recordings would share the marks of {name!r}; rename or leave out {path}")
+    return songs
+
+
+async def _serve(page: "LabelPage", ports: Iterable[int], folder: Path) -> None:
+    import asyncio
+
+    from stream_seg.web.server import Server
+
+    server, ended = Server(), asyncio.Event()
+    with suppress(NotImplementedError):  # Windows
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, ended.set)
+    try:
+        await server.start(page.routes(), ports)
+        click.echo(f"Open {server.url} in a browser. Marks are saved in {folder} as they are made; Ctrl-C ends this.")
+        await ended.wait()
+    finally:
+        await server.stop()
+        await page.close()

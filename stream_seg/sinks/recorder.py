@@ -1,0 +1,144 @@
+"""`run --record`: saves each source as FLAC, with marks that grow as it goes on. See docs/recording.md."""
+
+import asyncio
+import logging
+import re
+import tempfile
+import time
+from datetime import datetime
+from pathlib import Path
+
+from stream_seg.audio import Chunk
+from stream_seg.errors import OutputError, SettingsError
+from stream_seg.events import Alarm, AnyEvent, Boundary, Title
+from stream_seg.labels import Labels, render_labels
+from stream_seg.sinks.base import Hub, OutputStatus, Sink, SourceStatus
+from stream_seg.sinks.recorder_take import Take, names_in_use
+from stream_seg.sinks.recorder_writer import BATCH_BYTES, Audio, Writer
+
+log = logging.getLogger(__name__)
+
+ALARM = "recording_failed"
+MAX_WAITING_BYTES = 128 * 2**20  # nearly six minutes of stereo at 48 kHz: time to free some room, against memory
+STALL_SECONDS = 10.0  # a disk that takes nothing for this long is reported, and at the end given up
+WATCH_SECONDS = 0.5
+_NO_FOLDER = re.compile(r"(device|https?):.*|.*\.(wav|w64|aiff?|mp3|m4a|aac|ogg|opus|cue|txt)", re.IGNORECASE)
+
+
+class Recorder(Sink):
+    """`target` is a .flac file, or a folder in which each recording is named by its source and the time."""
+
+    def __init__(self, hub: Hub, target: Path) -> None:
+        super().__init__(hub)
+        self._file = target if target.suffix.lower() == ".flac" and not target.is_dir() else None
+        self._folder = target.parent if self._file else target
+        if not self._file and not target.is_dir() and (target.exists() or _NO_FOLDER.fullmatch(str(target))):
+            raise SettingsError("--record takes a folder or a name that ends in .flac; put the source before it")
+        if self._file:  # refuses a name that a CUE sheet cannot hold
+            render_labels(self._file.with_suffix(".cue"), Labels((), ()), audio=self._file)
+        self._status = OutputStatus("recorder")
+        self.outputs = (self._status,)
+        self._writer = Writer()
+        self._takes: dict[str, Take] = {}
+        self._alarms: dict[str, Alarm] = {}
+        self._dropping = False
+        self._dropped_seconds = 0.0
+        self._progress = (0, time.monotonic())
+
+    async def start(self) -> None:
+        for name in self.hub.sources if self._file else ():
+            if taken := next(names_in_use(self._path(name)), None):
+                raise OutputError(f"{taken} exists; record to another name, or to a folder")
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self._folder).close()
+        except OSError as error:
+            raise OutputError(f"cannot record into {self._folder}: {error.strerror}") from None
+        self._writer.start()
+
+    def _path(self, source_name: str) -> Path:
+        name = re.sub(r"[^\w.-]+", "-", source_name)[:50]
+        if not self._file:
+            return self._folder / f"{name}-{datetime.now():%Y-%m-%d-%H%M%S}.flac"
+        return self._file if len(self.hub.sources) <= 1 else self._file.with_stem(f"{self._file.stem}-{name}")
+
+    def _take(self, source_name: str) -> Take:
+        if source_name not in self._takes:
+            self._takes[source_name] = Take(self._path(source_name))
+        return self._takes[source_name]
+
+    def on_audio(self, source: SourceStatus, chunk: Chunk) -> None:
+        # Once full, wait until half is free: one long hole is better than a stutter.
+        self._dropping = self._writer.waiting_bytes > MAX_WAITING_BYTES // (2 if self._dropping else 1)
+        if self._dropping:
+            self._status.dropped += 1
+            self._dropped_seconds += chunk.seconds
+        elif len(chunk.samples):
+            self._writer.put(self._take(source.name), Audio(source.time, Chunk(chunk.samples.copy(), chunk.rate)))
+            self._status.sent += 1
+
+    def on_event(self, event: AnyEvent) -> None:
+        if isinstance(event, Boundary | Title) and event.source in self.hub.sources:
+            self._writer.put(self._take(event.source), event)
+
+    def on_source_removed(self, source: SourceStatus) -> None:
+        self._alarms.pop(source.name, None)
+        if take := self._takes.pop(source.name, None):
+            self._writer.put(take, None)
+
+    async def catch_up(self) -> None:
+        while self._writer.waiting_bytes > 4 * BATCH_BYTES and not self._writer.audio_failure:  # noqa: ASYNC110
+            await asyncio.sleep(0.005)
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(WATCH_SECONDS)
+            self._report(self._trouble())
+
+    async def stop(self) -> None:
+        while self._takes:
+            self._writer.put(self._takes.popitem()[1], None)
+        self._writer.ask_to_stop()
+        self._progress = (self._writer.taken_bytes, time.monotonic())
+        while self._writer.is_alive() and not self._is_stalled():  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+        failure = "the disk does not answer" if self._writer.is_alive() else self._writer.audio_failure
+        if failure := failure or self._writer.marks_failure:
+            raise OutputError(f"the recording is incomplete: {failure}")
+        self._report("")
+
+    def _is_stalled(self) -> bool:
+        """Whether the writer has long taken no audio."""
+        if self._progress[0] != self._writer.taken_bytes:
+            self._progress = (self._writer.taken_bytes, time.monotonic())
+        return time.monotonic() - self._progress[1] > STALL_SECONDS
+
+    def _trouble(self) -> str:
+        if not self._writer.waiting_bytes:
+            self._progress = (self._writer.taken_bytes, time.monotonic())
+        slow = self._is_stalled() or self._dropping
+        return self._writer.audio_failure or self._writer.marks_failure or "the disk is too slow" * slow
+
+    def _report(self, trouble: str) -> None:
+        if trouble and self._status.healthy:
+            log.error("%s; audio waits in memory for some minutes, and is then lost", trouble)
+        elif not trouble and (self._dropped_seconds or not self._status.healthy):
+            lost = f"{self._dropped_seconds:.1f} s were lost" if self._dropped_seconds else "nothing was lost"
+            log.warning("the disk takes the recording again; %s", lost)
+            self._dropped_seconds = 0.0
+        self._status.healthy, self._status.detail = not trouble, trouble
+        for name, source in self.hub.sources.items():
+            if bool(trouble) != (name in self._alarms):
+                began = self._alarms.pop(name, None)
+                alarm = Alarm(
+                    source=name,
+                    time=source.time,
+                    decided=source.time,
+                    alarm=ALARM,
+                    active=began is None,
+                    duration=source.time - began.time if began else 0.0,
+                    detail=trouble,
+                )
+                if alarm.active:
+                    self._alarms[name] = alarm
+                self.hub.emit(alarm)

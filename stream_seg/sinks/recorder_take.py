@@ -1,0 +1,186 @@
+"""One source's recording: its parts, each with FLAC audio, a CUE sheet and Audacity labels on one timeline."""
+
+import logging
+import time
+from bisect import bisect_right
+from collections import deque
+from collections.abc import Iterator
+from itertools import count, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from stream_seg.audio import Chunk, Samples
+from stream_seg.events import Boundary, Title
+from stream_seg.files import write_text
+from stream_seg.labels import Labels, render_labels
+from stream_seg.sinks.recorder_flac import MAX_CHANNELS, GrowingFlac
+
+log = logging.getLogger(__name__)
+
+MARK_SUFFIXES = (".cue", ".txt")
+MIN_GAP_SECONDS = 0.001  # less than this is rounding
+MAX_GAP_SECONDS = 600.0  # a longer one starts a new part, rather than hours of silence
+MAX_PART_SECONDS = 86_400.0  # FLAC's count of samples would overflow after 25 hours at the highest rate
+MAX_PART_BYTES = 4_200_000_000  # FAT32, which most USB sticks have, takes no file of 4 GiB
+SYNC_SECONDS = 5.0  # what a power cut may lose, against wear on an SD card
+MARK_DELAY_SECONDS = 900.0  # how long after its end a part can still be given a boundary
+MAX_MARKS = 20_000  # a day's worth, at one in five seconds
+
+_Named = tuple[float, str]
+
+
+def names_in_use(audio: Path) -> Iterator[Path]:
+    """The files that a recording of this name would replace."""
+    return (path for suffix in (audio.suffix, *MARK_SUFFIXES) if (path := audio.with_suffix(suffix)).exists())
+
+
+class _Part:
+    """A stretch in one format, from stream time `origin` on. Past eight channels it has several FLAC files."""
+
+    def __init__(self, origin: float, rate: int, channels: int) -> None:
+        self.origin, self.rate, self.channels = origin, rate, channels
+        self.frames = 0
+        self.finished = self.closed = False
+        self.path: Path | None = None
+        self.mark_texts: dict[Path, str] = {}
+        self._groups = [range(at, min(at + MAX_CHANNELS, channels)) for at in range(0, channels, MAX_CHANNELS)]
+        self._flacs = [GrowingFlac(rate, len(group)) for group in self._groups]
+
+    @property
+    def end(self) -> float:
+        return self.origin + self.frames / self.rate
+
+    @property
+    def encoded_seconds(self) -> float:
+        return self._flacs[0].encoded_frames / self.rate
+
+    def takes(self, start: float, chunk: Chunk) -> bool:
+        return (
+            (chunk.rate, chunk.channels) == (self.rate, self.channels)
+            and start - self.end <= MAX_GAP_SECONDS
+            and start - self.origin < MAX_PART_SECONDS
+            and all(flac.saved_bytes < MAX_PART_BYTES for flac in self._flacs)
+        )
+
+    def add(self, samples: Samples) -> None:
+        for flac, group in zip(self._flacs, self._groups, strict=True):
+            flac.add(samples[:, group.start : group.stop])
+        self.frames += len(samples)
+
+    def add_silence_until(self, start: float) -> None:
+        while (frames := min(round((start - self.end) * self.rate), 2**16)) > 0:
+            self.add(np.zeros((frames, self.channels), np.float32))
+
+    def finish(self) -> None:
+        if not self.finished:
+            self.finished = True
+            for flac in self._flacs:
+                flac.finish()
+
+    def audio_paths(self, first: Path) -> list[Path]:
+        return [first, *(first.with_stem(f"{first.stem}.ch{g.start + 1}-{g.stop}") for g in self._groups[1:])]
+
+    def save_audio(self, first: Path, *, sync: bool) -> None:
+        if not self.closed:
+            for flac, path in zip(self._flacs, self.audio_paths(first), strict=True):
+                flac.save(path, sync=sync or self.finished)
+            if self.finished:
+                self.close()
+
+    def close(self) -> None:
+        self.closed = True
+        for flac in self._flacs:
+            flac.close()
+
+
+class Take:
+    """`add`, `mark` and `finish` work in memory. The two `save_` methods touch the disk, and can be tried again."""
+
+    def __init__(self, wanted: Path) -> None:
+        self._wanted = wanted
+        self._numbers = count(1)
+        self._parts: list[_Part] = []
+        self._letters: deque[_Named] = deque([(-np.inf, "A")], MAX_MARKS)
+        self._titles: deque[_Named] = deque([(-np.inf, "")], MAX_MARKS)
+        self._next_sync = 0.0
+        self._marks_due = self._clipped = self.finished = False
+
+    def add(self, start: float, chunk: Chunk) -> None:
+        """Append audio that begins at this stream time. Silence stands in for what is missing before it."""
+        if not self._parts or not self._parts[-1].takes(start, chunk):
+            self._finish_part()
+            self._parts.append(_Part(start, chunk.rate, chunk.channels))
+        part = self._parts[-1]
+        if start - part.end >= MIN_GAP_SECONDS:
+            part.add_silence_until(start)
+        part.add(chunk.samples)
+        if not self._clipped and (np.abs(chunk.samples) > 1).any():
+            self._clipped = True
+            log.warning("%s: peaks beyond full scale are clipped in the recording", self._wanted.name)
+
+    def mark(self, event: Boundary | Title) -> None:
+        marks, text = (self._letters, event.label) if isinstance(event, Boundary) else (self._titles, event.title)
+        marks.append((event.time, text))
+        self._marks_due = True
+
+    def finish(self) -> None:
+        self._finish_part()
+        self.finished = True
+
+    def _finish_part(self) -> None:
+        if self._parts:
+            self._parts[-1].finish()
+        self._next_sync = 0.0
+
+    def save_audio(self) -> None:
+        sync = time.monotonic() >= self._next_sync
+        for part in self._parts:
+            if part.encoded_seconds:
+                if part.path is None:
+                    part.path = self._free_name(part)
+                    self._marks_due = True
+                    log.info("recording to %s", part.path)
+                part.save_audio(part.path, sync=sync)
+        if sync:
+            self._next_sync = time.monotonic() + SYNC_SECONDS
+            self._marks_due = True
+
+    def _free_name(self, part: _Part) -> Path:
+        while True:
+            number = next(self._numbers)
+            path = self._wanted.with_stem(f"{self._wanted.stem}-{number}") if number > 1 else self._wanted
+            if not any(any(names_in_use(each)) for each in part.audio_paths(path)):
+                return path
+
+    def save_marks(self) -> None:
+        """Call after `save_audio` has succeeded, so that no mark lies beyond the audio on the disk."""
+        if not self._marks_due:
+            return
+        for part in self._parts:
+            if audio := part.path:
+                labels = self._labels(part)
+                for suffix in reversed(MARK_SUFFIXES):
+                    # A sheet is written after the one in which it goes on.
+                    for path, text in reversed(render_labels(audio.with_suffix(suffix), labels, audio=audio).items()):
+                        if part.mark_texts.get(path) != text:
+                            write_text(path, text, overwrite=path in part.mark_texts)
+                            part.mark_texts[path] = text
+        self._marks_due = False
+        self._parts = [p for p in self._parts if not p.closed or p.end > self._parts[-1].end - MARK_DELAY_SECONDS]
+
+    def _labels(self, part: _Part) -> Labels:
+        """A section has the title that the stream showed in its middle, or else its letter."""
+        letters, titles = sorted(self._letters), sorted(self._titles)
+        inner = (at - part.origin for at, _ in letters if 0 < at - part.origin < part.encoded_seconds)
+        edges = [0.0, *inner, part.encoded_seconds]
+        middles = [part.origin + (start + end) / 2 for start, end in pairwise(edges)]
+        return Labels.from_edges(edges, [_name_at(titles, at) or _name_at(letters, at) for at in middles])
+
+    def close(self) -> None:
+        for part in self._parts:
+            part.close()
+
+
+def _name_at(names: list[_Named], at: float) -> str:
+    return names[max(bisect_right(names, at, key=lambda named: named[0]) - 1, 0)][1]

@@ -1,0 +1,6 @@
+"""The labelling page: the listening study, or one person's own labels. See docs/listening-study.md."""
+
+from stream_seg.web.label.notebooks import PlainNotebook, StudyNotebook
+from stream_seg.web.label.page import LabelPage
+
+__all__ = ["LabelPage", "PlainNotebook", "StudyNotebook"]
