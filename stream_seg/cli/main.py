@@ -2,6 +2,8 @@
 
 import os
 import sys
+import threading
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
@@ -30,16 +32,25 @@ def cli() -> None:
     """Find where one section of audio ends and the next begins, live or in recordings."""
 
 
+def _exit(status: int) -> NoReturn:
+    # An orderly exit would wait for threads, and tear down libraries that they may be stuck inside.
+    if any(thread.name.startswith(("source", "asyncio")) for thread in threading.enumerate()):
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)
+    sys.exit(status)
+
+
 def _fail(message: str, status: int) -> NoReturn:
     click.echo(f"stream-seg: {' '.join(message.split())}", err=True)
-    sys.exit(status)
+    _exit(status)
 
 
 def main() -> None:
     # No command gains from BLAS threads, and starting them costs time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        sys.exit(cli.main(prog_name="stream-seg", standalone_mode=False))
+        _exit(cli.main(prog_name="stream-seg", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(error.exit_code)

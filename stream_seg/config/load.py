@@ -26,7 +26,11 @@ _preset = cache(read_preset)
 
 
 def load_settings(
-    config: Path | None = None, sources: Sequence[str] = (), flags: Mapping[str, Any] | None = None
+    config: Path | None = None,
+    sources: Sequence[str] = (),
+    flags: Mapping[str, Any] | None = None,
+    *,
+    default_input: bool = True,
 ) -> Settings:
     """`flags` is shaped like the file, and None in it means not given. `sources` replaces the file's list."""
     file, given = read_file(config) if config else {}, _without_none(flags or {})
@@ -38,7 +42,10 @@ def load_settings(
     entries = file.pop("sources", [])
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
         raise SettingsError("sources: give each source a [[sources]] heading, with a url under it")
-    entries = [{"url": source} for source in sources] or entries or [{"url": DEVICE_PREFIX}]
+    entries = [{"url": source} for source in sources] or entries
+    if not entries and not default_input:
+        raise SettingsError(f"{config} lists no sources")
+    entries = entries or [{"url": DEVICE_PREFIX}]
     if len(entries) > MAX_SOURCES:
         raise SettingsError(f"there are {len(entries)} sources, and one process takes at most {MAX_SOURCES}")
 

@@ -41,7 +41,8 @@ def _note(pitch: int, seconds: float, harmonics: int, decay_seconds: float, atta
 
 def _kick() -> Wave:
     time = _times(0.3)
-    return np.sin(2 * np.pi * (48 * time + 3.2 * (1 - np.exp(-time / 0.03)))) * np.exp(-time / 0.07)
+    cycles = 48 * time + 3.2 * (1 - np.exp(-time / 0.03))
+    return np.asarray(np.sin(2 * np.pi * cycles) * np.exp(-time / 0.07))
 
 
 def _noise(rng: np.random.Generator, decay_seconds: float, brightness: int) -> Wave:

@@ -58,6 +58,13 @@ class Hub(Protocol):
     @property
     def outputs(self) -> Sequence[OutputStatus]: ...
 
+    @property
+    def under_way(self) -> bool:
+        """Whether start-up is over, so that no mistake in the settings is still to be found."""
+
+    def stop(self) -> None:
+        """End the run, as Ctrl-C does."""
+
     def command(self, command: Command) -> None:
         """Carry out an operator's command, and pass it to every sink."""
 
@@ -86,7 +93,7 @@ class Sink:
         """Open ports and files, before any audio. A `StreamSegError` here stops the process with its message."""
 
     async def run(self) -> None:
-        """Work until cancelled. After an unexpected exception it is called again."""
+        """Work until cancelled. A `StreamSegError` stops the process; after any other it is called again."""
 
     async def catch_up(self) -> None:
         """With `--fast`, awaited between chunks: return once there is room, so that nothing is dropped."""

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+BUILD_INPUTS := pyproject.toml setup.py cext/build.py $(wildcard cext/*/*.[ch])
+
+.PHONY: demo test lint test-c bench clean
+
+# `make demo SOURCE=song.mp3` plays your own music. Read from the environment, a name needs no quoting here.
+demo: $(VENV)/installed
+	@$(BIN)/stream-seg demo $${SOURCE:+-- "$$SOURCE"}
+
+test: $(VENV)/installed-dev
+	$(BIN)/python -m pytest $(PYTEST_FLAGS)
+
+lint: $(VENV)/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+test-c:
+	$(MAKE) -C cext VARIANT=sanitized
+
+bench: $(VENV)/installed-bench
+	$(BIN)/python -m benchmarks.speed
+
+clean:
+	rm -rf build dist *.egg-info stream_seg/*.so $(VENV)
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/installed: $(BUILD_INPUTS) | $(BIN)/python
+	@echo "Installing stream-seg into $(VENV) ..."
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+$(VENV)/installed-%: $(BUILD_INPUTS) | $(BIN)/python
+	@echo "Installing stream-seg[$*] into $(VENV) ..."
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@ $(VENV)/installed

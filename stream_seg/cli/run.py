@@ -1,0 +1,134 @@
+"""`stream-seg run`"""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from stream_seg.errors import SettingsError
+
+if TYPE_CHECKING:
+    from stream_seg.config.settings import Settings
+    from stream_seg.sinks.base import Hub, Sink
+
+
+def _channels(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
+    try:
+        return None if text is None else [int(number) for number in text.replace(",", " ").split()]
+    except ValueError:
+        raise click.BadParameter("give channel numbers from 1, such as 3,4") from None
+
+
+def _port(context: click.Context, option: click.Parameter, text: str | None) -> int | str | None:
+    if text is not None and text != "none" and not text.isdecimal():
+        raise click.BadParameter("give a port number, or none")
+    return text if text in (None, "none") else int(text)
+
+
+@click.command("run", short_help="Listen, and send events as they happen.")
+@click.argument("sources", nargs=-1, metavar="[SOURCE]...")
+@click.option("--preset", metavar="live|broadcast|mix", help="Sections of music (the default), radio items, or tracks.")
+@click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="Settings in TOML.")
+@click.option("--broker", metavar="URL|embedded|none", help="The MQTT broker.  [default: mqtt://localhost:1883]")
+@click.option("--node", metavar="NAME", help="This process's name in topics.  [default: the host's name]")
+@click.option("--feature", metavar="NAME", help="Segment on one feature, or a mix such as mfcc=1,rms=0.5.")
+@click.option("--segments", type=int, metavar="N", help="How many segments the merge keeps.")
+@click.option("--horizon", type=float, metavar="SECONDS", help="How far back the merge looks.")
+@click.option("--cost", metavar="ward|greedy", help="Which neighbours are merged first.")
+@click.option("--sensitivity", type=float, metavar="0..1", help="Higher finds more changes.  [default: 0.5]")
+@click.option("--channels", callback=_channels, metavar="1,2", help="Listen to these channels only.")
+@click.option("--rate", type=int, metavar="HZ", help="The sample rate of raw PCM, or to open a device at.")
+@click.option("--raw", metavar="FORMAT", help="Raw PCM: s16le, s24le, s32le, f32le, f64le, s16be or u8.")
+@click.option("--raw-channels", type=int, metavar="N", help="How many channels the raw PCM has.  [default: 1]")
+@click.option("--json", "as_json", is_flag=True, help="Print one event a line, and nothing else on standard output.")
+@click.option("--fast", is_flag=True, help="Run files at full speed, with no page and no journal.")
+@click.option("--web", callback=_port, metavar="PORT|none", help="The live page's port.  [default: 8642]")
+@click.option("--osc", metavar="HOST:PORT", help="Send pulses for cues, boundaries and beats to a lighting desk.")
+@click.option("--journal", metavar="FOLDER|none", help="Where the journal is kept.")
+@click.option(
+    "--record", is_flag=False, flag_value=".", metavar="[PATH]", help="Save the input as FLAC, with its marks."
+)
+@click.option("--play", is_flag=True, help="Also sound the file, in step with its events.")
+@click.option("--check", is_flag=True, help="Check the settings and stop.")
+def command(sources: tuple[str, ...], config: Path | None, fast: bool, check: bool, **options: Any) -> None:
+    """Listen to each SOURCE, and say where its sections change.
+
+    SOURCE is device:NAME, a file, an http(s) URL, or - for standard input. Without one, it is the sources in the
+    settings file, or else the default input.
+    """
+    from stream_seg.config.load import load_settings
+    from stream_seg.pipeline import Pipeline
+    from stream_seg.pipeline.process import run_process
+
+    flags = _as_settings(options)
+    settings = load_settings(config, sources, flags)
+
+    def create_sinks(hub: "Hub") -> "list[Sink]":
+        outputs = create_outputs(hub, record=options["record"], play=options["play"])
+        return outputs + _terminal_sinks(hub, as_json=options["as_json"])
+
+    def reread() -> "Settings":
+        return load_settings(config, sources, flags, default_input=settings.sources[0].url == "device:")
+
+    pipeline = Pipeline(settings, create_sinks, fast=fast)
+    if check:
+        click.echo(f"The settings are good. Sources: {', '.join(source.name for source in settings.sources)}")
+    else:
+        run_process(pipeline, reread=reread if config else None)
+
+
+def _as_settings(options: dict[str, Any]) -> dict[str, Any]:
+    def named(*names: str) -> dict[str, Any]:
+        return {name: options[name] for name in names}
+
+    return {
+        **named("preset", "node"),
+        "analysis": {**named("feature", "segments", "cost", "sensitivity"), "horizon_seconds": options["horizon"]},
+        "input": named("channels", "rate", "raw", "raw_channels"),
+        "mqtt": named("broker"),
+        "show": named("osc"),
+        "web": {"port": options["web"]},
+        "journal": {"path": options["journal"]},
+    }
+
+
+def create_outputs(hub: "Hub", *, record: str | None = None, play: bool = False) -> "list[Sink]":
+    """Every sink but MQTT, which the pipeline makes, and the terminal."""
+    from stream_seg.sinks import show, station
+
+    # Show control comes first, since each sink's turn delays those after it.
+    sinks = [*show.create(hub), *station.create(hub)]
+    if record:
+        from stream_seg.sinks.recorder import Recorder
+
+        sinks.append(Recorder(hub, Path(record)))
+    if play:
+        from stream_seg.sinks.player import Player
+
+        if hub.fast:
+            raise SettingsError("--play sounds a file in real time, so it cannot go with --fast")
+        sinks.append(Player(hub))
+    if not hub.fast and hub.settings.web.port != "none":
+        from stream_seg.web.live.page import LivePage
+
+        sinks.append(LivePage(hub))
+    return sinks
+
+
+def _terminal_sinks(hub: "Hub", *, as_json: bool) -> "list[Sink]":
+    from stream_seg.sinks.terminal import keys, lines
+
+    sinks: list[Sink] = []
+    on_screen = sys.stdout.isatty()
+    if as_json or not on_screen:
+        sinks.append(lines.Lines(hub, lines.json_line if as_json else lines.plain_line))
+    if hub.fast and (not as_json if on_screen else sys.stderr.isatty()):
+        from stream_seg.sinks.terminal.progress import ProgressBar
+
+        sinks.append(ProgressBar(hub, show_events=on_screen))
+    elif on_screen and not as_json:
+        from stream_seg.sinks.terminal.view import LiveView
+
+        sinks += [LiveView(hub, keys.HELP), keys.Keys(hub)] if keys.is_available() else [LiveView(hub, "")]
+    return sinks

@@ -1,0 +1,172 @@
+"""Carries one source's audio through the analysis, and keeps its time."""
+
+import asyncio
+import logging
+import secrets
+import time
+from contextlib import aclosing
+from typing import Protocol
+
+import msgspec
+
+from stream_seg.analysis.mixdown import SILENCE_DBFS, Mixdown
+from stream_seg.analysis.segmenter import Segmenter
+from stream_seg.analysis.watch import Watch
+from stream_seg.audio import SAMPLE_RATE, Chunk, Samples
+from stream_seg.commands import BeatOne, Command, Sensitivity, Tap
+from stream_seg.errors import InputError
+from stream_seg.events import AnyEvent, Identified, Title
+from stream_seg.pipeline.clock import StreamClock
+from stream_seg.pipeline.watchdog import Watchdog
+from stream_seg.sinks.base import SourceStatus
+from stream_seg.sources.base import Loss, Source, StreamTitle, Trouble
+
+log = logging.getLogger(__name__)
+
+
+class Outlet(Protocol):
+    """Where a stream's audio and events go."""
+
+    @property
+    def fast(self) -> bool: ...
+
+    def emit(self, event: AnyEvent) -> None: ...
+
+    def emit_audio(self, source: SourceStatus, chunk: Chunk) -> None: ...
+
+    async def catch_up(self) -> None: ...
+
+
+class Stream:
+    def __init__(self, source: Source, outlet: Outlet) -> None:
+        settings = source.settings
+        self.status = SourceStatus(settings, sensitivity=settings.analysis.sensitivity)
+        self._source, self._outlet = source, outlet
+        self._mixdown = Mixdown(prompt=source.urgent)
+        self._segmenter = Segmenter(settings.preset, settings=settings.analysis)
+        self._watch = Watch(settings)
+        self._clock = StreamClock()
+        self._watchdog = Watchdog(source, self.status, self._emit)
+        self._id_prefix = secrets.token_hex(6)
+        self._losses: list[Loss] = []
+        self._unwatched: list[AnyEvent] = []
+        self._heard = False
+        self._analysed_samples = 0
+        # Time is a whole count of frames since the last gap or change of rate, so that no rounding builds up.
+        self._rate, self._frames, self._frames_began = SAMPLE_RATE, 0, 0.0
+
+    async def run(self) -> None:
+        """Until the source ends, fails or is cancelled; in each case the analysis gets to say its last words."""
+        self.status.epoch = time.time()
+        timed = self._source.live and not self._outlet.fast
+        watchdog = asyncio.create_task(self._watchdog.run()) if timed else None
+        try:
+            async with aclosing(self._source.read()) as deliveries:
+                async for delivery in deliveries:
+                    if isinstance(delivery, Chunk):
+                        self._take_chunk(delivery)
+                        if self._outlet.fast:
+                            await self._outlet.catch_up()
+                    else:
+                        self._take_news(delivery)
+        finally:
+            if watchdog:
+                watchdog.cancel()
+            self._finish()
+
+    def give_up(self, cause: str) -> None:
+        """The source will not come back, which nobody should have to find out from a log."""
+        self.status.trouble = cause
+        self._watchdog.raise_alarm()
+
+    def obey(self, command: Command) -> None:
+        if isinstance(command, Tap):
+            self._segmenter.tap()
+        elif isinstance(command, BeatOne):
+            self._segmenter.beat_one()
+        elif isinstance(command, Sensitivity):
+            self._segmenter.sensitivity = self.status.sensitivity = command.value
+
+    def _take_news(self, news: Loss | Trouble | StreamTitle) -> None:
+        status = self.status
+        if isinstance(news, StreamTitle):
+            self._emit(Title(title=news.text, time=status.time, decided=status.time))
+        elif isinstance(news, Trouble):
+            if news.cause != status.trouble:
+                log.warning("%s: %s; trying again", status.name, news.cause)
+            status.trouble, status.level_dbfs = news.cause, SILENCE_DBFS
+        elif self._losses and self._losses[-1].seconds is not None and news.seconds is not None:
+            self._losses[-1] = Loss(news.cause, self._losses[-1].seconds + news.seconds)
+        elif not self._losses or self._losses[-1].seconds is not None:
+            self._losses.append(news)
+
+    def _take_chunk(self, chunk: Chunk) -> None:
+        status, arrival = self.status, time.time()
+        try:
+            chosen = chunk.choose(status.settings.input.channels)
+        except InputError as error:
+            raise InputError(f"{status.name}: {error}") from None
+        if not self._heard:
+            self._begin(chunk, arrival)
+        if status.trouble:
+            log.info("%s: audio is arriving", status.name)
+            status.trouble = ""
+        for loss in self._losses:
+            by_clock = arrival - chunk.seconds - status.epoch - status.time
+            self._skip(by_clock if loss.seconds is None else loss.seconds, loss.cause)
+        self._losses.clear()
+        self._watchdog.feed()
+
+        if chunk.rate != self._rate:
+            self._rate, self._frames, self._frames_began = chunk.rate, 0, status.time
+        self._frames += len(chunk.samples)
+        began, ended = status.time, self._frames_began + self._frames / self._rate
+        if not self._outlet.fast:
+            status.epoch = self._clock.observe(ended, arrival)
+        self._outlet.emit_audio(status, chunk)
+        status.time = ended
+        self._analyse(self._mixdown.push(chosen))
+        status.level_dbfs = self._mixdown.level_dbfs
+        events, self._unwatched = self._unwatched, []
+        for event in self._watch.push(chosen, began, status.epoch, events):
+            self._emit(event)
+
+    def _begin(self, first: Chunk, arrival: float) -> None:
+        self._heard = True
+        self.status.duration_seconds = self._source.duration_seconds
+        self._losses = [loss for loss in self._losses if loss.seconds is not None]
+        if self._watchdog.raised:
+            # The alarm has put time 0 at the start of the wait, so the wait is lost time.
+            self._losses = [Loss(self.status.trouble or "offline")]
+        elif not self._outlet.fast:
+            self.status.epoch = arrival - first.seconds
+
+    def _skip(self, seconds: float, cause: str) -> None:
+        self._analyse(self._mixdown.flush())
+        resumes_at = round((self.status.time + max(seconds, 0.0)) * SAMPLE_RATE)
+        if (lost := resumes_at - self._analysed_samples) > 0:
+            self._analysed_samples = resumes_at
+            self._frames, self._frames_began = 0, resumes_at / SAMPLE_RATE
+            self.status.time = self._frames_began
+            self._pass_on(self._segmenter.gap(lost, cause))
+
+    def _analyse(self, samples: Samples) -> None:
+        self._analysed_samples += len(samples)
+        self._pass_on(self._segmenter.push(samples))
+
+    def _pass_on(self, events: list[AnyEvent]) -> None:
+        self._unwatched += events
+        for event in events:
+            self._emit(event)
+
+    def _finish(self) -> None:
+        if self._heard:
+            self._analyse(self._mixdown.flush())
+            self._pass_on(self._segmenter.finish())
+            for event in self._watch.finish(self._unwatched):
+                self._emit(event)
+
+    def _emit(self, event: AnyEvent) -> None:
+        if isinstance(event, Identified):
+            event = msgspec.structs.replace(event, id=f"{self._id_prefix}-{event.id}")
+        self._outlet.emit(msgspec.structs.replace(event, source=self.status.name))

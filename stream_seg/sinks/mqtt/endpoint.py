@@ -1,0 +1,86 @@
+"""Where the broker is, how to log in, and why that failed."""
+
+import logging
+import os
+import socket
+import ssl
+from contextlib import suppress
+from urllib.parse import unquote
+
+import aiomqtt
+from aiomqtt.exceptions import MqttConnectError
+
+from stream_seg.config.mqtt import MqttSettings, parse_broker
+from stream_seg.config.secrets import read_secret
+from stream_seg.errors import SettingsError
+
+USERNAME_VARIABLE, PASSWORD_VARIABLE = "STREAM_SEG_MQTT_USERNAME", "STREAM_SEG_MQTT_PASSWORD"
+MOST_IN_FLIGHT = 64
+_MOST_INCOMING = 10_000
+_BAD_LOGIN_CODES = (4, 5, 134, 135)
+
+# We report each failure once ourselves; the client library would repeat it at every attempt.
+_quiet = logging.getLogger("stream_seg_mqtt_client")
+_quiet.disabled = True
+
+
+class Endpoint:
+    def __init__(self, settings: MqttSettings) -> None:
+        url = parse_broker("mqtt://127.0.0.1" if settings.broker == "embedded" else settings.broker)
+        secure = url.scheme == "mqtts"
+        self.host, self.port = str(url.hostname), url.port or (8883 if secure else 1883)
+        self.timeout_seconds = settings.keepalive_seconds
+        self._username = unquote(url.username or "") or settings.username or os.environ.get(USERNAME_VARIABLE)
+        self._password = unquote(url.password or "") or read_secret(settings.password_file, PASSWORD_VARIABLE)
+        if settings.password_file and not self._username:
+            raise SettingsError("mqtt.password_file needs a user: set mqtt.username")
+        if settings.ca_file and not secure:
+            raise SettingsError("mqtt.ca_file is set but the broker's URL has no TLS; write it as mqtts://HOST:PORT")
+        try:
+            self._tls = ssl.create_default_context(cafile=settings.ca_file) if secure else None
+        except OSError as error:
+            cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+            raise SettingsError(f"cannot use mqtt.ca_file {settings.ca_file}: {cause}") from None
+
+    def __str__(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{'mqtts' if self._tls else 'mqtt'}://{host}:{self.port}"
+
+    def new_client(self, identifier: str, will: aiomqtt.Will | None = None) -> aiomqtt.Client:
+        """A client serves one connection: a reused one would resend what was in flight, however stale."""
+        client = aiomqtt.Client(
+            self.host,
+            self.port,
+            identifier=identifier,
+            username=self._username,
+            password=self._password,
+            tls_context=self._tls,
+            will=will,
+            timeout=self.timeout_seconds,
+            keepalive=self.timeout_seconds,
+            max_inflight_messages=2 * MOST_IN_FLIGHT,
+            max_queued_incoming_messages=_MOST_INCOMING,
+            socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
+            logger=_quiet,
+        )
+        client.pending_calls_threshold = 2 * MOST_IN_FLIGHT
+        return client
+
+    def explain(self, error: BaseException) -> str:
+        """Why connecting failed, and the mend."""
+        if isinstance(error, MqttConnectError):
+            if error.rc in _BAD_LOGIN_CODES:
+                return f"the MQTT broker at {self} refuses the login; check mqtt.username and {PASSWORD_VARIABLE}"
+            return f"the MQTT broker at {self} refuses the connection ({error.rc})"
+        if isinstance(reason := error.__context__, ssl.SSLCertVerificationError):
+            return f"the MQTT broker at {self} is not trusted ({reason.verify_message}); check mqtt.ca_file"
+        if isinstance(reason, ssl.SSLError):
+            return f"the MQTT broker at {self} does not speak TLS on that port"
+        return f"no MQTT broker answers at {self}; start one, or use --broker embedded"
+
+
+def drop_connection(client: aiomqtt.Client) -> None:
+    """Cut the socket. aiomqtt leaves it open after a timeout, and has no call for this."""
+    if isinstance(connection := client._client.socket(), socket.socket):
+        with suppress(OSError):
+            connection.shutdown(socket.SHUT_RDWR)

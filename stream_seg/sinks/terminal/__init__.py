@@ -1,0 +1,1 @@
+"""What `run` shows in a terminal or prints to a pipe."""

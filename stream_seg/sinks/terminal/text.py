@@ -1,0 +1,45 @@
+"""Events as lines for people."""
+
+from stream_seg.events import Alarm, AnyEvent, Boundary, Cancel, Content, Cue, Gap, Item, Title, Upcoming
+
+
+def printable(text: str) -> str:
+    """Text from a stream or a file name, with nothing in it that a terminal would obey."""
+    return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
+
+
+def clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(max(seconds, 0.0) * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02}:{tenths / 10:04.1f}" if hours else f"{minutes}:{tenths / 10:04.1f}"
+
+
+def describe(event: AnyEvent) -> str | None:
+    """None for the events that come too often to read."""
+    match event:
+        case Boundary():
+            again = " again" if event.repeat else ""
+            text = (
+                f"{event.kind}, section {event.label}{again}, strength {event.strength:.2f}, di {event.score.di:+.2f}"
+            )
+        case Cue():
+            text = f"{event.kind}, strength {event.strength:.2f}"
+        case Upcoming():
+            text = f"{event.kind} in {event.time - event.decided:.1f} s, confidence {event.confidence:.2f}"
+        case Cancel():
+            text = "not a change after all"
+        case Content():
+            text = event.content
+        case Alarm():
+            text = f"{event.alarm} began" if event.active else f"{event.alarm} ended after {event.duration:.1f} s"
+            text += f": {event.detail}" if event.detail else ""
+        case Gap():
+            text = f"{event.duration:.3f} s lost: {event.cause}"
+        case Title():
+            text = event.title
+        case Item():
+            loudness = "silent" if event.loudness_lufs is None else f"{event.loudness_lufs:.1f} LUFS"
+            text = f"lasted {event.duration:.1f} s, {loudness}"
+        case _:
+            return None
+    return f"{clock(event.time):>9}  {event.event_type:<8}  {printable(text)}"

@@ -1,0 +1,127 @@
+"""The live view in a terminal."""
+
+import asyncio
+from collections import deque
+from collections.abc import Iterator
+from itertools import pairwise
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from stream_seg.events import Alarm, AnyEvent, Beat, Boundary, Content, Cue, Gap, Segments, Title, Upcoming
+from stream_seg.sinks.base import Hub, Sink, SourceStatus
+from stream_seg.sinks.terminal.text import clock, describe, printable
+
+_FRAMES_PER_SECOND = 4
+_RECENT_EVENTS = 8
+_DETAILED_SOURCES = 3
+_METER_CELLS, _METER_FLOOR_DBFS = 16, -60.0
+_CUE_SHOWN_SECONDS = 2.0
+_COLOURS = ("deep_sky_blue1", "orange1", "spring_green3", "orchid", "gold1", "slate_blue1", "indian_red1", "cyan3")
+
+
+def _meter(level_dbfs: float) -> Text:
+    lit = round(_METER_CELLS * min(max(1 - level_dbfs / _METER_FLOOR_DBFS, 0.0), 1.0))
+    colour = "red" if level_dbfs > -6 else "green"
+    return Text.assemble(("━" * lit, colour), ("─" * (_METER_CELLS - lit), "grey35"), f" {level_dbfs:4.0f} dB")
+
+
+def _strip(segments: Segments, width: int) -> Text:
+    """The best N segments, with the newest audio at the right."""
+    first, span = segments.edges[0], max(segments.edges[-1] - segments.edges[0], 1e-9)
+    cells = sorted({round((edge - first) / span * width) for edge in segments.edges})
+    strip = Text()
+    for number, (start, end) in enumerate(pairwise(cells)):
+        # The narrower last cell keeps neighbours apart on a terminal without colour.
+        strip.append("█" * (end - start - 1) + "▌", _COLOURS[number % len(_COLOURS)])
+    return strip
+
+
+def _headline(source: SourceStatus, name_width: int) -> Text:
+    line = Text.assemble((printable(source.name).ljust(name_width), "bold"), f" {clock(source.time):>8}  ")
+    if source.alarms or source.trouble:
+        line.append(f" {', '.join(source.alarms) or 'no audio'} ", "bold white on red").append("  ")
+    if source.muted:
+        line.append(" MUTED ", "bold black on yellow").append("  ")
+    line.append(_meter(source.level_dbfs))
+    if isinstance(segments := source.latest.get("segments"), Segments):
+        line.append(f"  di {segments.score.di:+.2f}")
+    if isinstance(beat := source.latest.get("beat"), Beat) and source.time - beat.time < 2:
+        line.append(f"  {beat.bpm:.0f} bpm, beat {beat.beat}")
+    if isinstance(content := source.latest.get("content"), Content):
+        line.append(f"  {content.content}")
+    if isinstance(title := source.latest.get("title"), Title):
+        line.append(f"  {printable(title.title)}", "italic")
+    return line
+
+
+def _section_line(source: SourceStatus) -> Text:
+    boundary, cue, upcoming, cancel = map(source.latest.get, ("boundary", "cue", "upcoming", "cancel"))
+    line = Text(f"section {boundary.label if isinstance(boundary, Boundary) else 'A'}")
+    line.append(f"  sensitivity {source.sensitivity:.1f}  ", "dim")
+    if isinstance(cue, Cue) and source.time - cue.decided < _CUE_SHOWN_SECONDS:
+        line.append(f" cue: {cue.kind} ", "bold black on cyan")
+    elif isinstance(upcoming, Upcoming) and upcoming.time > source.time and upcoming.id != getattr(cancel, "id", ""):
+        line.append(f"{upcoming.kind} expected in {upcoming.time - source.time:.0f} s", "cyan")
+    return line
+
+
+class LiveView(Sink):
+    def __init__(self, hub: Hub, footer: str) -> None:
+        super().__init__(hub)
+        self._footer = footer
+        self._recent: deque[Boundary | Alarm | Gap] = deque(maxlen=_RECENT_EVENTS)
+        self._console = Console()
+        self._frame = Text()
+        # Rich draws on a thread of its own, so a terminal that is held or slow never stalls the event loop.
+        self._live = Live(
+            console=self._console, get_renderable=lambda: self._frame, refresh_per_second=_FRAMES_PER_SECOND
+        )
+
+    def on_event(self, event: AnyEvent) -> None:
+        if isinstance(event, Boundary | Alarm | Gap):
+            self._recent.append(event)
+
+    async def run(self) -> None:
+        # Drawing nothing until there is something to show leaves a mistake at start-up as one line.
+        while not self.hub.under_way:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
+        self._live.start()
+        while True:
+            self._compose(self._footer)
+            await asyncio.sleep(1 / _FRAMES_PER_SECOND)
+
+    async def stop(self) -> None:
+        self._compose("")
+        await asyncio.to_thread(self._live.stop)
+
+    def _compose(self, footer: str) -> None:
+        self._frame = Text("\n", no_wrap=True, overflow="ellipsis").join(self._lines(footer))
+
+    def _lines(self, footer: str) -> Iterator[Text]:
+        width, height = self._console.size
+        sources = sorted(self.hub.sources.values(), key=lambda source: not (source.alarms or source.trouble))
+        name_width = min(max((len(source.name) for source in sources), default=0), 24)
+        room = max(height - _RECENT_EVENTS - 5, _DETAILED_SOURCES)
+        for source in sources[:room]:
+            yield _headline(source, name_width)
+            if len(sources) <= _DETAILED_SOURCES:
+                segments = source.latest.get("segments")
+                yield _strip(segments, width) if isinstance(segments, Segments) else Text()
+                yield _section_line(source)
+        if len(sources) > room:
+            yield Text(f"and {len(sources) - room} more sources", "dim")
+        yield Text()
+        for event in self._recent:
+            name = f"{printable(event.source).ljust(name_width)} " if len(sources) > 1 else ""
+            yield Text(f"{name}{describe(event)}", "red" if isinstance(event, Alarm) and event.active else "")
+        if self._recent:
+            yield Text()
+        outputs = Text()
+        for output in self.hub.outputs:
+            outputs.append("● " if output.healthy else "✕ ", "green" if output.healthy else "red")
+            outputs.append(printable(f"{output.name} {output.detail}".rstrip()) + "   ")
+        yield outputs
+        if footer:
+            yield Text(footer, "dim")

@@ -1,0 +1,61 @@
+"""When a sound card's next block is due, and how much it has lost."""
+
+# Each success tries a little earlier and each miss later, so that about one wake-up in ten comes too soon.
+_EARLIER_SECONDS, _LATER_SECONDS = 0.00005, 0.0005
+_FIRST_RETRY_SECONDS = 0.0005
+# No sound card's clock is further off than this share.
+_GREATEST_DRIFT = 0.0005
+# Audio that stays this far behind the clock for this long is not coming.
+_STALL_SECONDS, _STALL_PATIENCE_SECONDS = 0.1, 1.0
+
+
+class Schedule:
+    """Learns the phase of the card's callback, to wake once a block and just after it."""
+
+    def __init__(self, block_seconds: float, now: float) -> None:
+        self._block_seconds = block_seconds
+        self._due = now
+        self._misses = 0
+
+    def after_audio(self, seconds: float, now: float) -> float:
+        """How long to sleep after reading this much."""
+        self._due += seconds + (_LATER_SECONDS if self._misses else -_EARLIER_SECONDS)
+        self._misses = 0
+        if not now - self._block_seconds < self._due < now + 2 * self._block_seconds:
+            self._due = now + self._block_seconds
+        return max(self._due - now, 0.0)
+
+    def after_nothing(self) -> float:
+        self._misses += 1
+        return min(_FIRST_RETRY_SECONDS * 2.0 ** min(self._misses - 1, 8), self._block_seconds / 2)
+
+
+class Ledger:
+    """Compares the audio delivered with the clock. PortAudio counts overflows but not their length."""
+
+    def __init__(self) -> None:
+        self._expected: float | None = None  # when the audio so far should have ended
+        self._behind_since: float | None = None
+        self._least_behind = 0.0
+
+    def lost_before(self, seconds: float, now: float, *, overflowed: bool) -> float:
+        """Enter audio that has just been read; returns the seconds missing before it."""
+        expected = now if self._expected is None else min(self._expected + seconds * (1 + _GREATEST_DRIFT), now)
+        behind, lost = now - expected, 0.0
+        if overflowed:
+            lost, self._behind_since = behind, None
+        elif behind < _STALL_SECONDS:
+            self._behind_since = None
+        elif self._behind_since is None or behind < self._least_behind - _STALL_SECONDS:
+            self._behind_since, self._least_behind = now, behind  # a backlog may still be draining
+        else:
+            self._least_behind = min(self._least_behind, behind)
+            if now - self._behind_since > _STALL_PATIENCE_SECONDS:
+                lost, self._behind_since = self._least_behind, None
+        self._expected = expected + lost
+        return lost
+
+    def enter_backlog(self, seconds: float) -> None:
+        """Enter audio that was recorded some time ago, and so says nothing about the clock."""
+        if self._expected is not None:
+            self._expected += seconds

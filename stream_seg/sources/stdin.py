@@ -1,0 +1,41 @@
+"""Standard input, as a container or as raw PCM."""
+
+import os
+import stat
+import threading
+from collections.abc import AsyncGenerator, Iterator
+from functools import partial
+
+from stream_seg.config.source import SourceSettings
+from stream_seg.errors import InputError
+from stream_seg.sources.base import Delivery, Source
+from stream_seg.sources.decode import blaming, decode_container, open_stream
+from stream_seg.sources.pace import in_real_time
+from stream_seg.sources.raw import decode_raw
+from stream_seg.sources.threaded import in_thread
+
+# Straight from the descriptor: a thread blocked inside sys.stdin's buffer would hold its lock at exit.
+_read = partial(os.read, 0)
+# FFmpeg's WAV reader would otherwise wait for a tenth of a second of audio at a time.
+_LIVE_OPTIONS = {"max_size": "2048"}
+
+
+class StdinSource(Source):
+    def __init__(self, settings: SourceSettings, *, fast: bool) -> None:
+        super().__init__(settings)
+        if os.isatty(0):
+            raise InputError("standard input is a terminal; pipe audio into it, as in: cat song.mp3 | stream-seg run -")
+        self._fast = fast
+        self.live = not fast and not stat.S_ISREG(os.fstat(0).st_mode)
+
+    def read(self) -> AsyncGenerator[Delivery, None]:
+        deliveries = in_thread(self._decode)
+        return deliveries if self._fast or self.live else in_real_time(deliveries)
+
+    def _decode(self, stopped: threading.Event) -> Iterator[Delivery]:
+        if raw := self.settings.input.raw:
+            yield from decode_raw(_read, raw, self.settings.input)
+            return
+        with blaming("standard input (for raw PCM, give --raw FORMAT)"):
+            for container in open_stream(_read, options=_LIVE_OPTIONS if self.live else None):
+                yield from decode_container(container, 0.0 if self.live else 1.0)

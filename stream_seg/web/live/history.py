@@ -1,0 +1,84 @@
+"""What a browser that has just arrived needs to know of a source's recent past."""
+
+import base64
+from collections import deque
+from itertools import islice
+from typing import Any
+
+from stream_seg.events import AnyEvent, Beat, Item, Segments
+from stream_seg.sinks.base import SourceStatus
+from stream_seg.web.live.spectrogram import BANDS, Spectrogram
+
+_MOST_EVENTS = 300
+_DI_POINTS = 240
+# Beyond this many sources, each gets a coarser spectrogram, so that the page costs little beside the analysis.
+_FEW_SOURCES = 4
+
+
+class History:
+    def __init__(self, source: SourceStatus, source_count: int) -> None:
+        self.source = source
+        self._span_seconds = source.settings.analysis.horizon_seconds
+        columns, windows = (960, 2) if source_count <= _FEW_SOURCES else (160, 1)
+        self.spectrogram = Spectrogram(self._span_seconds, columns, windows)
+        self.events: deque[AnyEvent] = deque(maxlen=_MOST_EVENTS)
+        self.event_count = 0
+        self.di: deque[tuple[float, float]] = deque(maxlen=_DI_POINTS)
+
+    def add(self, event: AnyEvent) -> None:
+        if isinstance(event, Segments):
+            if not self.di or event.time - self.di[-1][0] >= self._span_seconds / _DI_POINTS:
+                self.di.append((event.time, round(event.score.di, 3)))
+        elif not isinstance(event, Beat | Item):
+            self.events.append(event)
+            self.event_count += 1
+
+
+class Cursor:
+    """One browser's place in a history. It takes what is new when it is ready, so nothing queues up for it."""
+
+    def __init__(self, history: History) -> None:
+        self.history = history
+        self._columns = self._events = 0
+        self._di_time = -1.0
+
+    def news(self) -> dict[str, Any]:
+        history = self.history
+        fresh, spectrogram = self._di_time < 0, history.spectrogram
+        first, columns = spectrogram.since(self._columns)
+        unseen = min(history.event_count - self._events, len(history.events))
+        di = [point for point in history.di if point[0] > self._di_time]
+        self._columns, self._events = spectrogram.count, history.event_count
+        self._di_time = di[-1][0] if di else max(self._di_time, 0.0)
+        return {
+            "fresh": fresh,
+            "span": history.source.settings.analysis.horizon_seconds,
+            "spectrogram": {
+                "first": first,
+                "bands": BANDS,
+                "seconds": spectrogram.column_seconds,
+                "columns": base64.b64encode(columns).decode(),
+            },
+            "events": list(islice(history.events, len(history.events) - unseen, None)),
+            "di": di,
+            "segments": history.source.latest.get("segments"),
+            "beat": history.source.latest.get("beat"),
+        }
+
+
+def summary(source: SourceStatus) -> dict[str, Any]:
+    latest = source.latest.get
+    return {
+        "name": source.name,
+        "preset": source.settings.preset,
+        "time": source.time,
+        "level": round(source.level_dbfs, 1),
+        "sensitivity": source.sensitivity,
+        "muted": source.muted,
+        "trouble": source.trouble,
+        "alarms": list(source.alarms.values()),
+        "label": getattr(latest("boundary"), "label", "A"),
+        "since": getattr(latest("boundary"), "time", 0.0),
+        "content": getattr(latest("content"), "content", None),
+        "title": getattr(latest("title"), "title", None),
+    }

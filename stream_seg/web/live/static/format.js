@@ -1,0 +1,33 @@
+// Small pieces that both views use. Text from a stream only ever goes into textContent.
+
+export const byId = (id) => document.getElementById(id);
+
+export function element(tag, text, className = "") {
+  return Object.assign(document.createElement(tag), { textContent: text, className });
+}
+
+export function clock(seconds) {
+  const whole = Math.max(0, Math.floor(seconds));
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  const two = (number) => String(number).padStart(2, "0");
+  return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}`;
+}
+
+export function letterColour(label) {
+  const number = [...label].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0);
+  // Steps of the golden angle keep successive letters far apart in hue.
+  return `hsl(${(62 + number * 137.5) % 360} 60% 60%)`;
+}
+
+export const meterWidth = (dbfs) => `${Math.min(100, Math.max(0, 100 + dbfs / 0.6))}%`;
+
+export const alarmName = (alarm) => alarm.alarm.replaceAll("_", " ");
+
+/** Rebuild a list only when its rows change, so that a button in it survives being pressed. */
+export function fillList(list, rows, build) {
+  const key = JSON.stringify(rows);
+  if (list.shownRows !== key) {
+    list.shownRows = key;
+    list.replaceChildren(...rows.map(build));
+  }
+}
