@@ -105,10 +105,11 @@ def create_outputs(hub: "Hub", *, record: str | None = None, play: bool = False)
         sinks.append(Recorder(hub, Path(record)))
     if play:
         from stream_seg.sinks.player import Player
+        from stream_seg.sources.decode import read_chunks
 
         if hub.fast:
             raise SettingsError("--play sounds a file in real time, so it cannot go with --fast")
-        sinks.append(Player(hub))
+        sinks.append(Player(hub, read_chunks))
     if not hub.fast and hub.settings.web.port != "none":
         from stream_seg.web.live.page import LivePage
 
