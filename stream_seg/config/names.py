@@ -32,7 +32,8 @@ def default_name(source: str) -> str:
         return slug(PurePath(source).stem) or "file"
     try:
         # Cutting at the last @ also hides a password with an unescaped slash, which urlsplit takes for a path.
-        parts = urlsplit("//" + source.partition("://")[2].rpartition("@")[2])
+        parts = urlsplit("//" + source.partition("://")[2].partition("?")[0].rpartition("@")[2])
+        _ = parts.port  # raises where what was taken for host and port is a user and part of a password
     except ValueError:
         return "stream"
     return slug(f"{parts.hostname or ''} {parts.path}") or "stream"

@@ -47,7 +47,7 @@ def _explain(cause: str, path: str, table: type[Table], place: str) -> str:
         values = [str(value) for kind in types for value in getattr(kind, "values", ())]
         cause = f"{wrong[1]!r} is not known; {suggestion(wrong[1], values)}"
     cause = cause.replace("`", "").replace(" | null", "").replace("Object missing", "missing")
-    cause = cause.replace("Expected", "expected").replace("got object", "got a table")
+    cause = cause.replace("Expected", "expected").replace("object", "a table")
     return f"{place}: {cause}" if place else cause
 
 

@@ -36,7 +36,7 @@ class Ledger:
     def __init__(self) -> None:
         self._expected: float | None = None  # when the audio so far should have ended
         self._behind_since: float | None = None
-        self._least_behind = 0.0
+        self._first_behind = self._least_behind = 0.0
 
     def lost_before(self, seconds: float, now: float, *, overflowed: bool) -> float:
         """Enter audio that has just been read; returns the seconds missing before it."""
@@ -46,8 +46,9 @@ class Ledger:
             lost, self._behind_since = behind, None
         elif behind < _STALL_SECONDS:
             self._behind_since = None
-        elif self._behind_since is None or behind < self._least_behind - _STALL_SECONDS:
-            self._behind_since, self._least_behind = now, behind  # a backlog may still be draining
+        elif self._behind_since is None or behind < self._first_behind - _STALL_SECONDS:
+            self._behind_since = now  # a backlog may still be draining
+            self._first_behind = self._least_behind = behind
         else:
             self._least_behind = min(self._least_behind, behind)
             if now - self._behind_since > _STALL_PATIENCE_SECONDS:

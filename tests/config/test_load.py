@@ -1,0 +1,114 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stream_seg.config.load import load_settings
+from stream_seg.config.names import check_name, default_name
+from stream_seg.errors import SettingsError
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, sources=(), flags=None, **options):
+        path = tmp_path / "settings.toml"
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return load_settings(path, sources, flags, **options)
+
+    return load
+
+
+def test_defaults_are_the_live_preset_on_the_default_input():
+    (source,) = load_settings().sources
+    assert (source.name, source.url, source.preset) == ("default", "device:", "live")
+    assert (source.analysis.segments, source.analysis.horizon_seconds) == (12, 120)
+
+
+def test_each_layer_overrides_those_below_it(load):
+    text = """
+        preset = "broadcast"
+        analysis = {segments = 5, sensitivity = 0.1, horizon_seconds = 60}
+        [[sources]]
+        url = "device:a"
+        [[sources]]
+        url = "device:b"
+        preset = "live"
+        analysis = {segments = 7, sensitivity = 0.2}
+    """
+    first, second = (s.analysis for s in load(text, flags={"analysis": {"sensitivity": 0.9, "cost": None}}).sources)
+    assert (first.detect, first.segments, first.horizon_seconds, first.sensitivity) == ("items", 5, 60, 0.9)
+    assert (second.detect, second.segments, second.horizon_seconds, second.sensitivity) == ("sections", 7, 60, 0.9)
+
+
+def test_a_mix_of_features_replaces_an_earlier_mix(load):
+    text = '[analysis]\nfeature = {rms = 1}\n[[sources]]\nurl = "-"\nanalysis.feature = {mfcc = 2}'
+    assert load(text).sources[0].analysis.feature == {"mfcc": 2}
+
+
+def test_arguments_replace_the_listed_sources_and_get_distinct_names(load):
+    settings = load('[[sources]]\nurl = "x.mp3"', ["a/My Set.mp3", "b/my_set.flac"])
+    assert [source.name for source in settings.sources] == ["my-set", "my-set-2"]
+
+
+def test_paths_are_relative_to_the_file(load, tmp_path):
+    settings = load('mqtt.password_file = "secret"\n[[sources]]\nurl = "set.mp3"')
+    assert settings.mqtt.password_file == str(tmp_path / "secret")
+    assert settings.sources[0].url == str(tmp_path / "set.mp3")
+
+
+def test_a_file_saved_by_notepad_is_read(load):
+    assert load(b'\xef\xbb\xbfnode = "booth"\r\n').node == "booth"
+
+
+def test_an_emptied_list_never_opens_the_microphone(load):
+    with pytest.raises(SettingsError, match="lists no sources"):
+        load("", default_input=False)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("nodes = 'a'", "unknown setting 'nodes' .* did you mean 'node'"),
+        ("[analysis]\nsegmnets = 3", "^unknown setting 'analysis.segmnets'; did you mean 'segments'"),
+        ("[analysis]\nsegments = 'many'", "^analysis.segments: expected int, got str"),
+        ("[analysis]\nsegments = 1", "analysis.segments: expected int >= 2"),
+        ("[analysis]\nhorizon_seconds = nan", "analysis.horizon_seconds"),
+        ("[analysis]\ncost = 'Ward'", "did you mean 'ward'"),
+        ("analysis = 3", "analysis: expected a table"),
+        ("preset = 'radio'", "unknown preset 'radio'; choose from live, broadcast, mix"),
+        ("node = 'a/b'", "cannot be part of a topic.*'a-b'"),
+        ("mqtt.broker = 'tcp://me:hunter2@host'", "mqtt: broker must be mqtt://HOST:PORT[^2]*$"),
+        ("[sources]\nurl = 'a'", r"\[\[sources\]\]"),
+        ("[[sources]]\nurl = 'a'\n[[sources]]\nname = 'b'", r"sources\[2\]: missing required field url"),
+        ("sources = [{url = 'a', name = 'x'}, {url = 'b', name = 'x'}]", "two sources are named 'x'"),
+        ("node = booth", "not valid TOML.*line 1"),
+        ("node = 'é'".encode("utf-16"), "not UTF-8"),
+        pytest.param("a = " + "[" * 5000, "nested too deeply", id="deep arrays"),
+        pytest.param("analysis" + ".a" * 2000 + " = 1", "nested too deeply", id="deep tables"),
+        pytest.param("#" * 2**21, "larger than", id="large"),
+        pytest.param("[[sources]]\nurl = 'a'\n" * 1001, "at most 1000", id="many"),
+    ],
+)
+def test_a_mistake_is_named(load, text, message):
+    with pytest.raises(SettingsError, match=message):
+        load(text)
+
+
+@pytest.mark.parametrize(
+    ("source", "name"),
+    [
+        ("http://me:hunter2@radio.example:8000/live.mp3?key=hunter2", "radio-example-live-mp3"),
+        ("http://me:hun/ter#2@radio.example/live", "radio-example-live"),
+        ("https://radio.example/live?user=me@home&key=hunter2", "radio-example-live"),
+        ("device:USB Audio (hw:1,0)", "usb-audio-hw-1-0"),
+        ("/music/Café #1 + more.flac", "café-1-more"),
+    ],
+)
+def test_default_names_hold_no_credentials(source, name):
+    assert default_name(source) == name
+
+
+@given(st.sampled_from(["", "device:", "http://"]), st.text())
+def test_any_default_name_fits_a_topic(prefix, rest):
+    name = default_name(prefix + rest)
+    check_name(name, "name")
+    assert not set(name) & set("/+#")

@@ -1,0 +1,87 @@
+import asyncio
+import socket
+
+import aiohttp
+import pytest
+from aiohttp import web
+
+from stream_seg.errors import OutputError, SettingsError
+from stream_seg.web.server import Server
+from tests.support import music
+from tests.support.programs import free_port, running_stream_seg, wait_until
+
+TOKEN = "correct-horse-battery"
+
+
+@pytest.fixture
+async def serve():
+    servers = []
+
+    async def hello(request):
+        return web.Response(text="hello")
+
+    async def serve(token=None, ports=(0,)):
+        servers.append(server := Server(token=token))
+        await server.start([web.route("*", "/", hello)], ports)
+        return server
+
+    yield serve
+    await asyncio.gather(*(server.stop() for server in servers))
+
+
+async def status(url, method="GET", **headers):
+    async with aiohttp.request(method, url, headers=headers) as response:
+        return response.status
+
+
+async def test_other_sites_are_turned_away(serve):
+    url = (await serve()).url
+    assert await status(url, "POST", Origin=url.rstrip("/")) == 200
+    for origin in ("https://elsewhere.example", "null", "http://127.0.0.1:1"):
+        assert await status(url, "POST", Origin=origin) == 403
+    assert await status(url, Host="rebound.example", Origin="http://rebound.example") == 403
+
+
+async def test_a_token_is_traded_for_a_cookie(serve):
+    url = (await serve(TOKEN)).url
+    assert [await status(url + query) for query in ("", "?token=", "?token=wröng")] == [401] * 3
+    assert await status(url, Authorization=f"Bearer {TOKEN}") == 200
+    async with (
+        aiohttp.ClientSession(cookie_jar=aiohttp.CookieJar(unsafe=True)) as browser,
+        browser.get(f"{url}?token={TOKEN}") as response,
+    ):
+        assert (response.status, str(response.url)) == (200, url)
+    assert TOKEN not in url
+
+
+def test_serving_beyond_loopback_needs_a_good_token():
+    with pytest.raises(SettingsError, match="needs a token"):
+        Server("0.0.0.0")
+    with pytest.raises(SettingsError, match="too easy"):
+        Server("0.0.0.0", "1234")
+
+
+async def test_a_busy_port_is_passed_over_or_named(serve):
+    busy = (await serve()).port
+    assert (await serve(ports=[busy, 0])).port != busy
+    with pytest.raises(OutputError, match=f"port {busy}"):
+        await serve(ports=[busy])
+
+
+def test_a_browser_that_reads_nothing_holds_up_no_audio(tmp_path):
+    port, path = free_port(), music.write(tmp_path / "a.wav", music.noise(4))
+    with (
+        running_stream_seg("run", path, "--json", "--broker", "none", "--web", port) as program,
+        socket.socket() as tab,
+    ):
+        program.said("live page at")
+        tab.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 256)
+        tab.connect(("127.0.0.1", port))
+        tab.sendall(
+            b"GET /feed HTTP/1.1\r\nHost: localhost\r\nUpgrade: websocket\r\nConnection: Upgrade\r\n"
+            b"Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n\r\n"
+        )
+        assert tab.recv(12) == b"HTTP/1.1 101"
+        wait_until(lambda: program.events("segments"))
+        assert program.wait() == 0
+    assert program.events("segments")[-1]["time"] == pytest.approx(4, abs=0.02)

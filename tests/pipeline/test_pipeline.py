@@ -1,0 +1,97 @@
+import asyncio
+from datetime import datetime
+
+import numpy as np
+import pytest
+
+from stream_seg.audio import Chunk
+from stream_seg.commands import Mute, Sensitivity
+from stream_seg.config.load import load_settings
+from stream_seg.pipeline import Pipeline, hub
+from stream_seg.pipeline.clock import StreamClock
+from stream_seg.sinks.base import Sink
+from stream_seg.sources.base import Loss, Source, StreamTitle
+from tests.support import music
+
+
+class Collector(Sink):
+    def __init__(self, hub):
+        super().__init__(hub)
+        self.events = []
+
+    def on_event(self, event):
+        self.events.append(event)
+
+
+@pytest.fixture
+def play(monkeypatch):
+    """Run deliveries, and commands among them, through a pipeline."""
+
+    async def play(*steps, other_sinks=()):
+        class Scripted(Source):
+            async def read(self):
+                for step in steps:
+                    if isinstance(step, Mute | Sensitivity):
+                        pipeline.command(step)
+                    else:
+                        yield step
+                    await asyncio.sleep(0)
+
+        monkeypatch.setattr(hub, "create_source", lambda settings, fast: Scripted(settings))
+        collector = Collector(None)
+        settings = load_settings(None, ["-"], {"mqtt": {"broker": "none"}})
+        pipeline = Pipeline(settings, lambda hub: [*(sink(hub) for sink in other_sinks), collector], fast=True)
+        await pipeline.run()
+        return pipeline, collector.events
+
+    return play
+
+
+def second(rate=44100):
+    return Chunk(music.noise(1, rate=rate)[:, None], rate)
+
+
+@pytest.mark.parametrize("rate", [44100, 48000])
+async def test_times_stay_exact_past_2_to_the_32_samples(play, rate):
+    lost = 2**32 / 44100
+    pipeline, events = await play(second(rate), Loss("test", lost), second(rate), StreamTitle("x"), second(rate))
+    (gap,) = [event for event in events if event.event_type == "gap"]
+    (title,) = [event for event in events if event.event_type == "title"]
+    assert (round(gap.time * 44100), round(gap.duration * 44100), gap.cause) == (44100, 2**32, "test")
+    assert round(title.time * 44100) == 2**32 + 88200
+    last = [event for event in events if event.event_type == "segments"][-1]
+    assert 0 <= pipeline.sources["stdin"].time - last.edges[-1] < 512 / 44100
+    stamps = [datetime.fromisoformat(event.timestamp).timestamp() for event in (gap, title)]
+    assert stamps[1] - stamps[0] == pytest.approx(lost + 1, abs=0.002)
+
+
+async def test_a_faulty_sink_disturbs_no_other(play, caplog):
+    class Faulty(Sink):
+        async def run(self):
+            raise RuntimeError
+
+        def on_event(self, event):
+            raise RuntimeError
+
+    _, expected = await play(second(), second())
+    _, events = await play(second(), second(), other_sinks=[Faulty])
+    assert len(events) == len(expected) > 0
+    assert len(caplog.records) == 1
+
+
+async def test_commands_reach_the_source_that_they_name(play):
+    pipeline, _ = await play(second(), Sensitivity(value=0.8), Mute(), Mute(source="other", muted=False), second())
+    assert (pipeline.sources["stdin"].sensitivity, pipeline.sources["stdin"].muted) == (0.8, True)
+
+
+@pytest.mark.parametrize("drift", [-1e-4, 1e-4])
+def test_the_clock_follows_drift_for_weeks_and_ignores_bursts_and_delays(drift):
+    stream_times = np.arange(1, 21 * 86400, 10.0)
+    made = 1e9 + stream_times * (1 + drift)
+    arrivals = made + np.random.default_rng(0).exponential(2, len(made)) * (np.arange(len(made)) % 3 > 0)
+    arrivals[:3] = made[3]  # the burst on connecting
+    clock = StreamClock()
+    stamps = np.array(
+        [time + clock.observe(time, arrival) for time, arrival in zip(stream_times, arrivals, strict=True)]
+    )
+    assert np.abs(stamps - made)[3:].max() < 0.02

@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+
+from stream_seg.errors import InputError
+from stream_seg.sources.device.lookup import Device, find, find_again, lasting_name
+from stream_seg.sources.device.timing import Ledger, Schedule
+
+BLOCK = 512 / 48000
+
+
+def devices(*names):
+    return [Device(number, name, "ALSA", 2, 48000, name == "default") for number, name in enumerate(names)]
+
+
+def test_a_device_is_found_again_after_renumbering():
+    before = devices("Built-in (hw:0,0)", "Scarlett 2i2 (hw:1,0)", "default")
+    name = lasting_name(find("scarlett", before), before)
+    after = devices("Built-in (hw:0,0)", "Webcam (hw:1,0)", "Scarlett 2i2 (hw:2,0)")
+    assert find_again(name, after).number == 2
+    assert find("Scarlett 2i2 (hw:1,0)", after).number == 2
+
+
+@pytest.mark.parametrize("other", ["USB (hw:2,0)", "USB (hw:1,0) Pro"])
+def test_a_lost_device_is_never_replaced_by_one_like_it(other):
+    before = devices("USB (hw:1,0)", other, "default")
+    name = lasting_name(find("USB (hw:1,0)", before), before)
+    with pytest.raises(InputError, match="is gone"):
+        find_again(name, devices(other, "default"))
+
+
+def test_an_unclear_name_lists_the_choices():
+    with pytest.raises(InputError, match="several inputs.*'Mic 1', 'Mic 2'$"):
+        find("mic", devices("Mic 1", "Mic 2", "Line"))
+
+
+def test_the_schedule_wakes_about_once_a_block_and_soon_after_it():
+    arrivals = np.arange(1, 3001) * BLOCK * 1.0001 + np.random.default_rng(0).uniform(0, 0.0003, 3000)
+    schedule, now, read, wakes, delays = Schedule(BLOCK, 0.004), 0.004, 0, 0, []
+    while read < len(arrivals):
+        wakes += 1
+        ready = int(np.searchsorted(arrivals, now))
+        delays += list(now - arrivals[read:ready])
+        now += schedule.after_audio((ready - read) * BLOCK, now) if ready > read else schedule.after_nothing()
+        read = ready
+    assert wakes < 1.2 * len(arrivals)
+    assert np.percentile(delays[100:], 99) < 0.001
+
+
+def losses(times, overflow_at=None):
+    ledger = Ledger()
+    return [ledger.lost_before(BLOCK, now, overflowed=number == overflow_at) for number, now in enumerate(times)]
+
+
+def test_an_overflow_is_measured_by_the_clock():
+    times = np.arange(400) * BLOCK + 0.7 * (np.arange(400) >= 200)
+    assert losses(times, 200)[200] == pytest.approx(0.7, abs=1e-3)
+    assert sum(losses(times)) == pytest.approx(0.7, abs=1e-3), "also where the driver says nothing"
+
+
+def test_drift_and_a_late_backlog_are_no_loss():
+    assert not any(losses(np.arange(200_000) * BLOCK * 1.0002))
+    on_time = np.arange(2000) * BLOCK
+    assert not any(losses(np.where(on_time > 2, np.maximum(on_time, 8 + on_time / 4), on_time)))

@@ -1,0 +1,90 @@
+"""What a user sees, in tmux."""
+
+import json
+import shlex
+import subprocess
+import tempfile
+
+import pytest
+
+from stream_seg.demo import piece
+from stream_seg.events import Title
+from stream_seg.sinks.terminal.text import clock, describe
+from tests.support import music
+from tests.support.programs import COMMAND, require, stream_seg, wait_until
+
+
+class Terminal:
+    def __init__(self, socket):
+        self._call = [require("tmux", "tmux"), "-u", "-S", socket, "-f", "/dev/null"]
+
+    def tmux(self, *arguments):
+        return subprocess.run([*self._call, *arguments], capture_output=True, encoding="utf-8").stdout
+
+    def start(self, *arguments, before=""):
+        line = f"{before} {shlex.join([*COMMAND, *map(str, arguments)])}; echo exit $?; stty -a; sleep 60"
+        self.tmux("new-session", "-d", "-x", "100", "-y", "50", line)
+
+    def shows(self, text):
+        return wait_until(lambda: text in (screen := self.tmux("capture-pane", "-p")) and screen, repr(text))
+
+
+@pytest.fixture
+def terminal():
+    with tempfile.TemporaryDirectory() as folder:
+        terminal = Terminal(f"{folder}/socket")
+        yield terminal
+        terminal.tmux("kill-server")
+
+
+@pytest.fixture
+def song(tmp_path):
+    return music.write(tmp_path / "song.wav", music.song()[0])
+
+
+def test_the_live_view_shows_level_strip_boundaries_di_and_broker(terminal, song, mosquitto):
+    before = f"(cat {shlex.quote(str(song))}; sleep 60) |"
+    terminal.start("run", "-", "--broker", mosquitto.url, "--web", "none", before=before)
+    terminal.shows("● mqtt")
+    screen = terminal.shows("section C")
+    for part in (" dB", "di +0.", "█▌", "boundary  break", mosquitto.url):
+        assert part in screen
+
+
+def test_keys_mute_and_quit_and_the_terminal_is_restored(terminal, song):
+    terminal.start("run", song, "--broker", "none", "--web", "none")
+    terminal.shows("q quit")
+    terminal.tmux("send-keys", "m", "+")
+    assert "MUTED" in terminal.shows("sensitivity 0.6")
+    terminal.tmux("send-keys", "q")
+    terminal.shows("exit 0")
+    assert " icanon" in terminal.shows("icanon")
+
+
+def test_fast_shows_a_progress_bar_under_the_events(terminal, song):
+    terminal.start("run", "-", "--fast", "--broker", "none", before=f"(cat {shlex.quote(str(song))}; sleep 60) |")
+    terminal.shows("boundary  break")
+    assert "stdin" in terminal.shows("━━")
+
+
+def test_a_title_cannot_steer_the_terminal():
+    assert describe(Title(title="\x1b[2J[red]a\nb", time=0, decided=0)).endswith(" [2J[red]a b")
+
+
+@pytest.mark.parametrize(("seconds", "text"), [(0, "0:00.0"), (59.96, "1:00.0"), (90061.5, "25:01:01.5")])
+def test_clock(seconds, text):
+    assert clock(seconds) == text
+
+
+def test_the_demo_shows_its_break_and_drop_as_a_subscriber_receives_them():
+    done = stream_seg("demo", "--fast", "--json")
+    events = [event for event in map(json.loads, done.stdout.splitlines()) if event["event_type"] == "boundary"]
+    assert [event["time"] for event in events] == pytest.approx(list(piece.STARTS.values())[1:], abs=0.1)
+    assert [event["kind"] for event in events[1:]] == ["break", "drop"]
+    assert done.returncode == 0
+
+
+def test_the_demo_plays_the_users_own_music(song):
+    done = stream_seg("demo", song, "--fast")
+    assert 'stream-seg/demo/song/boundary {"event_type":"boundary"' in done.stdout
+    assert done.stdout.splitlines()[-1] == "stream-seg/demo/status  offline"
