@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from stream_seg.analysis.feature_choice import feature_weights
 from stream_seg.config.features import FeatureSettings
 from stream_seg.config.table import Table
 
@@ -16,3 +17,7 @@ class AnalysisSettings(Table, frozen=True):
     feature: str | dict[str, float] | None = None
     sensitivity: Annotated[float, Meta(ge=0, le=1)] = 0.5
     features: FeatureSettings = FeatureSettings()
+
+    def __post_init__(self) -> None:
+        if self.feature is not None:
+            feature_weights(self.feature)

@@ -1,0 +1,61 @@
+/* The whole live analysis: samples in, notices out.
+ *
+ * Block n always holds the samples from n * SS_BLOCK_SIZE on, so a block that a gap touches is lost whole. */
+#ifndef SS_API_ENGINE_H
+#define SS_API_ENGINE_H
+
+#include "api/merge.h"
+#include "api/music.h"
+#include "api/notice.h"
+
+#define SS_ENGINE_MAX_SEGMENTS 256
+#define SS_ENGINE_MAX_HORIZON_SECONDS 3600
+#define SS_MIXTURE_DIMENSIONS 16
+
+typedef enum { SS_DETECT_SECTIONS, SS_DETECT_ITEMS, SS_DETECT_TRACKS } ss_detect;
+
+typedef struct {
+    ss_detect detect;
+    int segments;
+    double horizon_seconds; /* at least 1 */
+    ss_cost cost;
+    int dimensions; /* of the caller's own feature, or 0 for the default mixture */
+} ss_engine_settings;
+
+/* What the last call had to say. */
+typedef struct {
+    ss_notices notices;
+    int64_t decided; /* in samples */
+    ss_score score;  /* of the latest best segments */
+    int segments;
+    int64_t edges[SS_ENGINE_MAX_SEGMENTS + 1]; /* in blocks */
+} ss_report;
+
+typedef struct ss_engine ss_engine;
+
+/* NULL on bad settings or when memory runs out. */
+ss_engine *ss_engine_new(const ss_engine_settings *settings);
+void ss_engine_free(ss_engine *engine);
+const ss_report *ss_engine_report(const ss_engine *engine);
+
+/* Returns 0 where it took all samples and has nothing to say. Otherwise it stops after the first block that has
+ * notices, and returns how many samples it took. With the caller's own feature, `rows` holds a row for each block that
+ * the samples complete. */
+size_t ss_engine_push(ss_engine *engine, const float *samples, size_t count, const float *rows);
+
+/* So many samples were lost. Returns how many of the next samples belong to a lost block and will be skipped. */
+int ss_engine_gap(ss_engine *engine, int64_t count);
+void ss_engine_finish(ss_engine *engine);
+
+/* The samples pushed or lost so far. */
+int64_t ss_engine_position(const ss_engine *engine);
+
+/* From 0 to 1, and 0.5 at first; higher gives more boundaries. */
+void ss_engine_set_sensitivity(ss_engine *engine, float sensitivity);
+void ss_engine_tap(ss_engine *engine);
+void ss_engine_mark_downbeat(ss_engine *engine);
+
+/* The default mixture of `count` frames from a stream's start, as rows of SS_MIXTURE_DIMENSIONS. */
+void ss_mixture_process(const ss_music_frame *frames, size_t count, float *rows);
+
+#endif

@@ -1,0 +1,145 @@
+#include "api/engine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "dsp/denormals.h"
+#include "engine/mixture.h"
+#include "engine/plain.h"
+#include "engine/review.h"
+
+struct ss_engine {
+    int dimensions;
+    float sensitivity;
+    int64_t position;  /* samples pushed or lost */
+    int64_t block;     /* the one being filled; after a gap it may begin beyond `position` */
+    float pending[SS_BLOCK_SIZE];
+
+    ss_music *music;
+    ss_mixture mixture;
+    ss_review *review;
+    ss_plain *plain;
+    ss_report report;
+};
+
+static bool settings_fit(const ss_engine_settings *settings)
+{
+    return (unsigned)settings->detect <= SS_DETECT_TRACKS && (unsigned)settings->cost <= SS_COST_GREEDY &&
+           settings->segments >= 1 && settings->segments <= SS_ENGINE_MAX_SEGMENTS && settings->horizon_seconds >= 1 &&
+           settings->horizon_seconds <= SS_ENGINE_MAX_HORIZON_SECONDS && settings->dimensions >= 0 &&
+           settings->dimensions <= SS_MERGE_MAX_DIMENSIONS;
+}
+
+ss_engine *ss_engine_new(const ss_engine_settings *settings)
+{
+    ss_engine *engine = settings_fit(settings) ? calloc(1, sizeof *engine) : NULL;
+    if (!engine)
+        return NULL;
+    const int dimensions = settings->dimensions ? settings->dimensions : SS_MIXTURE_DIMENSIONS;
+    engine->dimensions = settings->dimensions;
+    ss_mixture_init(&engine->mixture);
+    bool ready = (engine->music = ss_music_new()) && (engine->review = ss_review_new(settings, dimensions));
+    ready = ready && (engine->plain = ss_plain_new(settings->detect, dimensions, settings->cost));
+    if (!ready) {
+        ss_engine_free(engine);
+        return NULL;
+    }
+    ss_engine_set_sensitivity(engine, 0.5f);
+    return engine;
+}
+
+void ss_engine_free(ss_engine *engine)
+{
+    if (!engine)
+        return;
+    ss_music_free(engine->music);
+    ss_review_free(engine->review);
+    ss_plain_free(engine->plain);
+    free(engine);
+}
+
+const ss_report *ss_engine_report(const ss_engine *engine)
+{
+    return &engine->report;
+}
+
+int64_t ss_engine_position(const ss_engine *engine)
+{
+    return engine->position;
+}
+
+static void analyse(ss_engine *engine, const float *samples, const float *row)
+{
+    ss_notices *notices = &engine->report.notices;
+    const int64_t block = engine->block++;
+    ss_music_frame frame;
+    ss_music_step(engine->music, samples, &frame);
+    ss_mixture_step(&engine->mixture, &frame);
+    const float *sound = engine->mixture.row;
+    row = engine->dimensions ? row : sound;
+    ss_plain_step(engine->plain, block, row, sound, engine->sensitivity, notices);
+    ss_review_step(engine->review, block, row, &engine->report);
+    engine->report.decided = engine->position;
+}
+
+size_t ss_engine_push(ss_engine *engine, const float *samples, size_t count, const float *rows)
+{
+    const ss_float_mode mode = ss_denormals_off();
+    engine->report.notices.count = 0;
+    size_t taken = 0;
+    while (taken < count && !engine->report.notices.count) {
+        const float *next = samples + taken;
+        const bool is_lost = engine->position < engine->block * SS_BLOCK_SIZE;
+        const size_t held = (size_t)(engine->position % SS_BLOCK_SIZE);
+        const size_t part = count - taken < SS_BLOCK_SIZE - held ? count - taken : SS_BLOCK_SIZE - held;
+        taken += part;
+        engine->position += (int64_t)part;
+        if (part < SS_BLOCK_SIZE) {
+            memcpy(engine->pending + held, next, part * sizeof *next);
+            next = engine->pending;
+        }
+        if (held + part == SS_BLOCK_SIZE && !is_lost) {
+            analyse(engine, next, rows);
+            rows = engine->dimensions ? rows + engine->dimensions : NULL;
+        }
+    }
+    ss_denormals_restore(mode);
+    return engine->report.notices.count ? taken : 0;
+}
+
+int ss_engine_gap(ss_engine *engine, int64_t count)
+{
+    engine->report.notices.count = 0;
+    if (count > 0 && count <= INT64_MAX / 2 - engine->position) {
+        engine->report.decided = engine->position += count;
+        const int64_t lost_blocks = (engine->position + SS_BLOCK_SIZE - 1) / SS_BLOCK_SIZE - engine->block;
+        engine->block += lost_blocks;
+        ss_music_gap(engine->music);
+        ss_review_gap(engine->review, &engine->report);
+    }
+    const int64_t skipped = engine->block * SS_BLOCK_SIZE - engine->position;
+    return skipped > 0 ? (int)skipped : 0;
+}
+
+void ss_engine_finish(ss_engine *engine)
+{
+    engine->report.notices.count = 0;
+    ss_review_finish(engine->review, &engine->report);
+}
+
+void ss_engine_set_sensitivity(ss_engine *engine, float sensitivity)
+{
+    if (!(sensitivity >= 0 && sensitivity <= 1))
+        return;
+    engine->sensitivity = sensitivity;
+}
+
+void ss_engine_tap(ss_engine *engine)
+{
+    (void)engine;
+}
+
+void ss_engine_mark_downbeat(ss_engine *engine)
+{
+    (void)engine;
+}
