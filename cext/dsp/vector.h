@@ -97,13 +97,15 @@ SS_INLINE float ss_sum(ss_vector value)
 /* The dot product of two arrays of any length. */
 static inline float ss_dot(const float *a, const float *b, size_t count)
 {
-    ss_vector first = {0}, second = {0};
-    const size_t whole = count - count % (2 * SS_LANES);
-    for (size_t i = 0; i < whole; i += 2 * SS_LANES) {
-        first += ss_load(a + i) * ss_load(b + i);
-        second += ss_load(a + i + SS_LANES) * ss_load(b + i + SS_LANES);
-    }
-    float sum = ss_sum(first + second);
+    /* Four sums, so that none waits for its own last step. */
+    ss_vector sums[4] = {{0}};
+    const size_t in_fours = count - count % (4 * SS_LANES), whole = count - count % SS_LANES;
+    for (size_t i = 0; i < in_fours; i += 4 * SS_LANES)
+        SS_UNROLL for (size_t k = 0; k < 4; k++)
+            sums[k] += ss_load(a + i + k * SS_LANES) * ss_load(b + i + k * SS_LANES);
+    for (size_t i = in_fours; i < whole; i += SS_LANES)
+        sums[0] += ss_load(a + i) * ss_load(b + i);
+    float sum = ss_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
     for (size_t i = whole; i < count; i++)
         sum += a[i] * b[i];
     return sum;

@@ -187,17 +187,29 @@ static void clean(const float *restrict samples, float *restrict block)
         block[i] = ss_clean(samples[i]);
 }
 
+/* Asks for one quarter of the block that follows in memory. The stages are too long for the processor to read ahead
+ * by itself, and it stalls if asked for all at once. An address past the caller's array is harmless. */
+SS_INLINE void prefetch(const float *block, size_t quarter)
+{
+    const size_t bytes = SS_BLOCK_SIZE * sizeof *block, line = 64;
+    SS_UNROLL for (size_t offset = 0; offset < bytes / 4; offset += line)
+        __builtin_prefetch((const void *)((uintptr_t)block + bytes + quarter * bytes / 4 + offset));
+}
+
 void ss_meter_step(ss_meter *meter, const float *block)
 {
     const ss_wanted wanted = meter->wanted;
     const ss_series *spectrum = &meter->domains[meter->spectral_domain];
     clean(block, meter->block);
+    prefetch(block, 0);
     if (meter->fft)
         ss_fft_power(meter->fft, meter->block, meter->window, meter->power);
+    prefetch(block, 1);
     if (meter->needs_spectrum)
         ss_scale_spectrum(meter->settings.spectrum, meter->power, BINS, meter->spectrum);
     if (wanted & SS_WANT(ZCR))
         meter->scalars[SS_FEATURE_ZCR] = ss_zero_crossing_rate(&meter->domains[SS_DOMAIN_TIME]);
+    prefetch(block, 2);
     if (meter->mfcc)
         ss_mfcc_measure(meter->mfcc, meter->power, meter->coefficients);
     if (meter->longer)
@@ -206,6 +218,7 @@ void ss_meter_step(ss_meter *meter, const float *block)
         step_music(meter);
     if (wanted & SS_WANT_STATISTICS)
         ss_measure_statistics(&meter->domains[meter->settings.domain], wanted, meter->scalars);
+    prefetch(block, 3);
     if (wanted & (SS_WANT_SPECTRAL_MOMENTS | SS_WANT_SHAPE)) {
         const float total = ss_measure_spectral_moments(spectrum, wanted, meter->scalars);
         ss_measure_shape(spectrum, total, meter->settings.rolloff_share, wanted, meter->scalars);

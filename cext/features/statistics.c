@@ -100,8 +100,8 @@ float ss_zero_crossing_rate(const ss_series *block)
 {
     const float *samples = block->values;
     ss_pad(block->values, SS_BLOCK_SIZE, samples[SS_BLOCK_SIZE - 1]);
-    int32_t crossings = 0;
-    for (size_t i = 0; i < SS_BLOCK_SIZE; i++)
-        crossings += (samples[i] < -SIGN_THRESHOLD) != (samples[i + 1] < -SIGN_THRESHOLD);
-    return (float)crossings / SS_BLOCK_SIZE;
+    ss_mask crossings = {0};
+    SS_EACH_VECTOR(i, k, SS_BLOCK_SIZE)
+        crossings -= (ss_load(samples + i) < -SIGN_THRESHOLD) ^ (ss_load(samples + i + 1) < -SIGN_THRESHOLD);
+    return ss_sum(__builtin_convertvector(crossings, ss_vector)) / SS_BLOCK_SIZE;
 }
