@@ -154,7 +154,7 @@ def with_librosa() -> tuple[Work, Work]:
 
 
 def bare_fftw() -> Work:
-    """One 512-point transform per block, on FFTW's best plan. It always reads the same block, from the nearest cache."""
+    """One 512-point transform per block, on FFTW's best plan. It always reads one block, from the nearest cache."""
     library = ctypes.util.find_library("fftw3f")
     if library is None:
         raise ModuleNotFoundError(name="FFTW (Debian: libfftw3-single3)")
