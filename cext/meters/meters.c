@@ -3,10 +3,11 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "dsp/maths.h"
+
 #define PI 3.14159265358979323846
-#define RUN 256     /* frames handled at once: short enough for float sums, and for the first-level cache */
-#define LANES 8     /* partial sums, so that reductions vectorise without reordering */
-#define CEILING 1e3f /* a larger sample is no audio, and would ring in the filters for seconds */
+#define RUN 256 /* frames handled at once: short enough for float sums, and for the first-level cache */
+#define LANES 8 /* partial sums, so that reductions vectorise without reordering */
 
 typedef struct {
     double b0, b1, b2, a1, a2;
@@ -84,23 +85,18 @@ void ss_meters_free(ss_meters *meters)
     free(meters);
 }
 
-static inline float sane(float sample)
-{
-    return fabsf(sample) <= CEILING ? sample : 0.0f;
-}
-
 /* Copies two channels into `both`, interleaved and padded with silence to a multiple of LANES values. */
 static void gather(const float *samples, size_t frames, size_t channels, size_t first, float *restrict both)
 {
     if (channels == 2) {
         for (size_t i = 0; i < 2 * frames; i++) {
-            both[i] = sane(samples[i]);
+            both[i] = ss_clean(samples[i]);
         }
     } else {
         const size_t second = first + 1 < channels ? first + 1 : first;
         for (size_t i = 0; i < frames; i++) {
-            both[2 * i] = sane(samples[i * channels + first]);
-            both[2 * i + 1] = sane(samples[i * channels + second]);
+            both[2 * i] = ss_clean(samples[i * channels + first]);
+            both[2 * i + 1] = ss_clean(samples[i * channels + second]);
         }
     }
     for (size_t i = 2 * frames; i % LANES; i++) {

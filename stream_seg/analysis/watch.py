@@ -43,6 +43,7 @@ class Watch:
         }
         self._silent_power = 10 ** (rules.dead_air_dbfs / 10)
         self._dead_channel_ratio = 10 ** (-rules.dead_channel_db / 10)
+        self._inverted_below = rules.inverted_phase_correlation
         self._loudness = ItemLoudness()
         self._meters: Any = None
         self._format = (0, 0)
@@ -128,12 +129,14 @@ class Watch:
             weaker, stronger = sorted((step.left, step.right))
             if stronger >= self._silent_power:
                 dead = verdicts["dead_channel"] = weaker < stronger * self._dead_channel_ratio
-                verdicts["inverted_phase"] = not dead and step.correlation < self._rules.inverted_phase_correlation
+                verdicts["inverted_phase"] = not dead and step.correlation < self._inverted_below
             verdicts["clipping"] = step.clipped * 100 >= self._rules.clipping_percent
         for fault, faulty in verdicts.items():
             latch = self._latches.get(fault)
             if latch and latch.observe(faulty, start, STEP_SECONDS):
                 found.append(latch.flip(start + STEP_SECONDS, self._detail(fault, faulty, step, planned)))
+                if fault == "inverted_phase":  # wide stereo hovers near the threshold, so it must get well clear
+                    self._inverted_below = self._rules.inverted_phase_correlation * (0.25 if faulty else 1)
 
     def _detail(self, fault: SoundFault, faulty: bool, step: Any, planned: bool) -> str:
         if not faulty:

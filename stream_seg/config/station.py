@@ -26,7 +26,7 @@ class AlarmSettings(Table, frozen=True):
     noise_seconds: Seconds = 20.0
     dead_channel_db: Annotated[float, Meta(ge=6, le=120)] = 30.0
     dead_channel_seconds: Seconds = 20.0
-    inverted_phase_correlation: Annotated[float, Meta(ge=-1, le=0)] = -0.5
+    inverted_phase_correlation: Annotated[float, Meta(ge=-1, le=0)] = -0.25
     inverted_phase_seconds: Seconds = 20.0
     clipping_dbfs: Annotated[float, Meta(ge=-60, le=0)] = -0.5
     clipping_percent: Annotated[float, Meta(gt=0, le=100)] = 5.0

@@ -1,0 +1,235 @@
+"""Blocking HTTP for one source. It speaks nothing but HTTP(S), and shows a password to one host only."""
+
+import base64
+import socket
+import ssl
+import threading
+import time
+import urllib.error
+import urllib.request
+from contextlib import suppress
+from functools import cache
+from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection, IncompleteRead, responses
+from http.cookiejar import CookieJar
+from typing import Self
+from urllib.parse import quote, unquote, urljoin, urlsplit, urlunsplit
+
+from stream_seg.config.station import is_web_address
+from stream_seg.errors import SettingsError
+
+MAX_REDIRECTS = 8
+READ_BYTES = 65_536
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+_URL_PUNCTUATION = "%/:=&?~+!$,;'@()*[]|"
+_LOGIN_ADVICE = "give the right login in the URL, or in input.username and input.password_file"
+_ADVICE = {401: _LOGIN_ADVICE, 403: "the server refuses this listener", 404: "check the URL, and that it is on air"}
+
+
+class NetworkError(Exception):
+    """One attempt failed. The message names at most a host, since the rest of a URL may be secret."""
+
+    def __init__(self, message: str, *, mistake: bool = False, status: int | None = None) -> None:
+        super().__init__(message)
+        self.mistake = mistake  # whether the settings are likelier at fault than the server
+        self.status = status
+
+
+class _Response(HTTPResponse):
+    def _read_status(self) -> tuple[str, int, str]:
+        """Shoutcast 1 answers `ICY 200 OK`, which is HTTP/1.0 in all but name."""
+        if self.fp.peek(1)[:1] != b"I":
+            return super()._read_status()  # type: ignore[misc, no-any-return]
+        words = self.fp.readline(1024).split()
+        if len(words) < 2 or words[0] != b"ICY" or not words[1].isdigit():
+            raise HTTPException
+        return "HTTP/1.0", int(words[1]), ""
+
+
+class _Connection(HTTPConnection):
+    response_class = _Response
+
+
+class _SecureConnection(HTTPSConnection):
+    response_class = _Response
+
+
+class _Handler(urllib.request.AbstractHTTPHandler):
+    def __init__(self, ca_file: str | None) -> None:
+        super().__init__()
+        self._ca_file = ca_file
+
+    def http_open(self, request: urllib.request.Request) -> HTTPResponse:
+        return self.do_open(_Connection, request)
+
+    def https_open(self, request: urllib.request.Request) -> HTTPResponse:
+        return self.do_open(_SecureConnection, request, context=_tls_context(self._ca_file))
+
+    http_request = https_request = urllib.request.AbstractHTTPHandler.do_request_
+
+
+@cache  # the system's certificates take a megabyte and tens of milliseconds
+def _tls_context(ca_file: str | None) -> ssl.SSLContext:
+    return ssl.create_default_context(cafile=ca_file)
+
+
+def _explained(error: BaseException | str, host: str, timeout_seconds: float) -> NetworkError:
+    match error:
+        case urllib.error.URLError():
+            return _explained(error.reason, host, timeout_seconds)
+        case ssl.SSLCertVerificationError():
+            cause = f"the certificate of {host} is not trusted ({error.verify_message}); see input.ca_file"
+            return NetworkError(cause, mistake=True)
+        case TimeoutError():
+            return NetworkError(f"{host} sent nothing for {timeout_seconds:g} s")
+        case ssl.SSLError():
+            return NetworkError(f"TLS with {host} failed ({error.reason}); check whether the URL should be http://")
+        case socket.gaierror():
+            return NetworkError(f"cannot find {host}; check the URL and the network")
+        case ConnectionRefusedError():
+            return NetworkError(f"{host} refuses the connection; check the URL, and that the server runs")
+        case ConnectionError() | IncompleteRead():
+            return NetworkError(f"{host} broke off the connection")
+        case OSError():
+            return NetworkError(f"cannot reach {host}: {error.strerror or 'the connection failed'}")
+    return NetworkError(f"the answer from {host} is not HTTP; check the URL and its port")
+
+
+class Reply:
+    """A successful answer, whose body is still to be read."""
+
+    def __init__(self, response: HTTPResponse, url: str, timeout_seconds: float) -> None:
+        self.url, self.host = url, host_of(url)
+        self.status, self.headers, self.length = response.status, response.headers, response.length
+        self.chunked = bool(response.chunked)
+        self._response, self._timeout_seconds = response, timeout_seconds
+        self._buffer, self._offset = b"", 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._response.close()
+
+    def peek(self, size: int) -> bytes:
+        """The next `size` bytes, or fewer at the end, without taking them."""
+        while len(self._buffer) - self._offset < size and (more := self._receive()):
+            self._buffer += more
+        return self._buffer[self._offset : self._offset + size]
+
+    def read(self, size: int) -> bytes:
+        """What has arrived, up to `size` bytes; nothing at the end."""
+        if self._offset == len(self._buffer):
+            self._buffer, self._offset = self._receive(), 0
+        part = self._buffer[self._offset : self._offset + size]
+        self._offset += len(part)
+        return part
+
+    def read_all(self, what: str, limit_bytes: int) -> bytes:
+        body, deadline = bytearray(), time.monotonic() + 6 * self._timeout_seconds
+        while part := self.read(READ_BYTES):
+            body += part
+            if len(body) > limit_bytes:
+                raise NetworkError(f"the {what} from {self.host} is over the limit of {limit_bytes >> 20} MB")
+            if time.monotonic() > deadline:
+                raise NetworkError(f"the {what} from {self.host} arrives too slowly")
+        return bytes(body)
+
+    def wake_for(self, size: int) -> None:
+        """Ask the system to let `size` bytes gather before it wakes the reader. Not every system can."""
+        with suppress(OSError, AttributeError), socket.socket(fileno=socket.dup(self._response.fileno())) as twin:
+            twin.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, size)
+
+    def _receive(self) -> bytes:
+        try:
+            data = self._response.read1(READ_BYTES)
+            if not data and self._response.length:
+                raise IncompleteRead(b"")
+        except (OSError, HTTPException, ValueError) as error:
+            raise _explained(error, self.host, self._timeout_seconds) from None
+        return data
+
+
+def host_of(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def _origin(url: str) -> tuple[str, str, int]:
+    parts = urlsplit(url)
+    return parts.scheme, parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
+
+
+def resolve(base: str, link: str) -> str | None:
+    """Where a link leads, unless that is anything but the web."""
+    try:
+        url = urljoin(base, link.strip())
+    except ValueError:
+        return None
+    return url if is_web_address(url) else None
+
+
+class Client:
+    def __init__(
+        self, url: str, username: str | None, password: str | None, ca_file: str | None, timeout_seconds: float
+    ) -> None:
+        """The login, and else the one in `url`, is for the host of `url` alone."""
+        if ca_file:
+            try:
+                _tls_context(ca_file)
+            except OSError as error:
+                raise SettingsError(f"input.ca_file: cannot read certificates from {ca_file}") from error
+        self.timeout_seconds = timeout_seconds
+        self.stopped = threading.Event()
+        self.cookies = CookieJar()  # some CDNs hand out their access tokens as cookies
+        self._home = _origin(url)
+        own = urlsplit(url)
+        self._login = _login(username or unquote(own.username or ""), password or unquote(own.password or ""))
+        self._opener = urllib.request.OpenerDirector()
+        cookies = urllib.request.HTTPCookieProcessor(self.cookies)
+        for handler in (urllib.request.ProxyHandler(), _Handler(ca_file), cookies):
+            self._opener.add_handler(handler)
+
+    def get(self, url: str, headers: dict[str, str] | None = None) -> Reply:
+        for _ in range(MAX_REDIRECTS + 1):
+            response, host = self._request(url, headers or {}), host_of(url)
+            if (status := response.status) in (200, 206):
+                return Reply(response, url, self.timeout_seconds)
+            response.close()
+            if status not in _REDIRECTS:
+                advice = f"; {_ADVICE[status]}" if status in _ADVICE else ""
+                cause = f"{host} answers {status} {responses.get(status, '')}".strip() + advice
+                raise NetworkError(cause, mistake=status in (400, 401, 410), status=status)
+            # http.client reads headers as Latin-1, and a server may have sent raw UTF-8.
+            location = quote(response.headers.get("Location", ""), _URL_PUNCTUATION + "#", "latin-1")
+            if not (target := resolve(url, location)):
+                raise NetworkError(f"{host} redirects to something that is not an http(s) URL", mistake=True)
+            url = target
+        raise NetworkError(f"{host} redirects more than {MAX_REDIRECTS} times", mistake=True)
+
+    def _request(self, url: str, headers: dict[str, str]) -> HTTPResponse:
+        if self.stopped.is_set():
+            raise NetworkError("stopped")
+        parts, (scheme, name, port) = urlsplit(url), _origin(url)
+        headers = {"User-Agent": "stream-seg", "Accept": "*/*", **headers}
+        upgraded = (scheme, port) == ("https", 443) and self._home == ("http", name, 80)
+        login = self._login if upgraded or self._home == (scheme, name, port) else None
+        if login := login or _login(unquote(parts.username or ""), unquote(parts.password or "")):
+            headers["Authorization"] = login
+        try:
+            path, query = quote(parts.path, _URL_PUNCTUATION), quote(parts.query, _URL_PUNCTUATION)
+            bare = urlunsplit((scheme, host_of(url).encode("idna").decode(), path, query, ""))
+            request = urllib.request.Request(bare, headers=headers)
+            response: HTTPResponse | None = self._opener.open(request, timeout=self.timeout_seconds)
+        except (OSError, HTTPException, ValueError) as error:
+            raise _explained(error, host_of(url), self.timeout_seconds) from None
+        if response is None:
+            raise NetworkError("the proxy named in the environment is not an HTTP proxy", mistake=True)
+        return response
+
+
+def _login(username: str, password: str) -> str | None:
+    pair = f"{username}:{password}".encode(errors="replace")
+    return f"Basic {base64.b64encode(pair).decode()}" if username or password else None

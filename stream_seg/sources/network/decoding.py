@@ -1,0 +1,91 @@
+"""Decodes bytes from the network, which are trusted with nothing."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import av
+
+from stream_seg.audio import Chunk
+from stream_seg.errors import InputError
+from stream_seg.sources.base import Delivery, Loss, StreamTitle
+from stream_seg.sources.decode import decode_container, open_stream
+from stream_seg.sources.network.client import Client, NetworkError
+from stream_seg.sources.network.icy import IcyReader, comment_title
+
+# Formats that hold their own audio. Those that point to other files (concat, hls, dash, sdp) are not among them.
+DEMUXER_OPTIONS = {
+    "format_whitelist": "mp3,aac,loas,ogg,flac,wav,w64,aiff,au,caf,mov,matroska,mpegts,flv,asf,ac3,eac3,wv,amr",
+    "protocol_whitelist": "none",
+}
+_MAX_BYTES_WITHOUT_AUDIO = 64 * 2**20  # above any cover picture
+
+
+class Feed:
+    """Stands between the network and FFmpeg, to which a failure is an end: it then hands over what it holds."""
+
+    def __init__(self, read: Callable[[int], bytes], client: Client, host: str, *, timed: bool) -> None:
+        self._read, self._client, self._host, self._timed = read, client, host, timed
+        self._failure: NetworkError | None = None
+        self.heard_audio()
+
+    def heard_audio(self) -> None:
+        self._bytes, self._deadline = 0, time.monotonic() + 3 * self._client.timeout_seconds
+
+    def read(self, size: int) -> bytes:
+        if self._failure or self._client.stopped.is_set():
+            return b""
+        try:
+            data = self._read(size)
+        except NetworkError as failure:
+            self._failure = failure
+            return b""
+        self._bytes += len(data)
+        if self._bytes > _MAX_BYTES_WITHOUT_AUDIO or (self._timed and time.monotonic() > self._deadline):
+            self._failure = NetworkError(f"{self._host} sends data, but no audio that can be decoded")
+        return data
+
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        """Raise the first cause of a failure, be it the network's or the decoder's."""
+        try:
+            yield
+        except InputError as error:
+            raise self._failure or NetworkError(f"{self._host}: {error}", mistake=True) from None
+        except (av.FFmpegError, OSError):
+            cause = f"what {self._host} sends is not audio that can be decoded; check the URL"
+            raise self._failure or NetworkError(cause, mistake=True) from None
+        if self._failure:
+            raise self._failure
+
+
+def decode_feed(feed: Feed, chunk_seconds: float, icy_interval_bytes: int = 0) -> Iterator[Delivery]:
+    """Audio, titles and damage, until the bytes end. A connection begins and ends mid-packet, which is no damage."""
+    notes: list[Delivery] = []
+    read = feed.read
+    if icy_interval_bytes:
+        read = IcyReader(read, icy_interval_bytes, lambda title: note(StreamTitle(title))).read
+
+    def note(news: StreamTitle | Loss) -> None:
+        last = notes[-1] if notes else None
+        if isinstance(news, Loss) and isinstance(last, Loss):
+            notes[-1] = Loss(news.cause, (last.seconds or 0.0) + (news.seconds or 0.0))
+        elif isinstance(news, StreamTitle) and isinstance(last, StreamTitle):
+            notes[-1] = news
+        else:
+            notes.append(news)
+
+    begun = False
+    with feed.decoding():
+        for container in open_stream(read, options=DEMUXER_OPTIONS):
+            if container.format.name == "ogg" and container.streams.audio and not icy_interval_bytes:
+                note(StreamTitle(comment_title(container.streams.audio[0].metadata)))
+            for piece in decode_container(container, chunk_seconds):
+                if isinstance(piece, Chunk):
+                    begun = True
+                    yield from notes
+                    notes.clear()
+                    yield piece
+                    feed.heard_audio()
+                elif begun:
+                    note(piece)

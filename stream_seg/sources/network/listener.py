@@ -1,0 +1,152 @@
+"""Finds out what a URL leads to, listens to it, and tries again when that fails."""
+
+import re
+import threading
+import time
+from collections.abc import Generator, Iterator
+
+from stream_seg.audio import Chunk
+from stream_seg.backoff import Backoff
+from stream_seg.errors import InputError
+from stream_seg.sources.base import Delivery, StreamTitle, Trouble
+from stream_seg.sources.network.client import Client, NetworkError, Reply, host_of
+from stream_seg.sources.network.decoding import Feed, decode_feed
+from stream_seg.sources.network.download import decode_download
+from stream_seg.sources.network.hls import Hls
+from stream_seg.sources.network.hls_playlist import is_hls, media_playlist, variants
+from stream_seg.sources.network.playlist import MAX_PLAYLIST_BYTES, as_lines, is_playlist, links
+from stream_seg.sources.network.splice import Splicer
+
+MAX_NESTING = 3
+MAX_FAILED_LINKS = 20  # per attempt, however the playlists branch
+
+_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.5, 10.0  # longer spares a server, and prolongs each outage
+_STABLE_SECONDS = 15.0  # audio for this long resets the back-off
+_ENDLESS_BYTES = 10**9  # some live servers announce a length, and make it huge
+_RATE_SECONDS = 5.0  # of audio, over which a stream's bytes per second are measured
+
+
+class Listener:
+    """Runs on a thread of its own. The source reads `live` and `hls.patience_seconds` from another."""
+
+    def __init__(self, urls: list[str], client: Client, *, monitoring: bool, fast: bool) -> None:
+        self._urls, self._client, self._monitoring, self._fast = urls, client, monitoring, fast
+        # Each chunk costs the same Python, whatever its length: stations need thrift, and a show needs speed.
+        self._chunk_seconds = 0.5 if monitoring or fast else 0.02
+        self.live = True
+        self.hls = Hls(client, 0.5)
+        self._splicer = Splicer()
+        self._was_live = self._heard = False
+        self._failed_links = 0
+
+    def listen(self, stopped: threading.Event) -> Iterator[Delivery]:
+        self._client.stopped = stopped
+        backoff, title = Backoff(_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS), ""
+        while not stopped.is_set():
+            first_heard: float | None = None
+            self._failed_links = 0
+            self._client.cookies.clear()
+            try:
+                for delivery in self._follow_links(self._urls, depth=0):
+                    if isinstance(delivery, Chunk):
+                        self._heard = True
+                        first_heard = first_heard or time.monotonic()
+                        if time.monotonic() - first_heard > _STABLE_SECONDS:
+                            backoff.reset()
+                    elif isinstance(delivery, StreamTitle):
+                        if delivery.text == title:
+                            continue
+                        title = delivery.text
+                    yield delivery
+                if not self._heard:
+                    raise NetworkError(f"{host_of(self._urls[0])} has no audio at this URL")
+                return
+            except NetworkError as error:
+                if self._gives_up(error):
+                    raise InputError(str(error)) from None
+                self.live = True
+                yield Trouble(str(error))
+            stopped.wait(backoff.next_seconds())
+
+    def _gives_up(self, error: NetworkError) -> bool:
+        """A stream that was on air, or is being monitored, may come back whatever its server says now."""
+        if self._was_live:
+            return False
+        return self._heard or self._fast or (error.mistake and not self._monitoring)
+
+    def _follow_links(self, urls: list[str], depth: int, *, one_will_do: bool = False) -> Iterator[Delivery]:
+        """Files play in turn. A link that fails gives way to the next, and then the attempt has failed."""
+        failure: NetworkError | None = None
+        for url in urls:
+            try:
+                yield from self._follow(url, depth, expect_live=self._was_live or bool(failure and not one_will_do))
+                if one_will_do:
+                    return
+            except NetworkError as error:
+                failure = failure or error
+                self._failed_links += 1
+                if self._failed_links >= MAX_FAILED_LINKS or not self.live:
+                    break
+        if failure:
+            raise failure
+
+    def _follow(self, url: str, depth: int, *, expect_live: bool) -> Iterator[Delivery]:
+        with self._client.get(url, {"Icy-MetaData": "1"}) as reply:
+            if not is_playlist(reply):
+                yield from self._play(reply, expect_live=expect_live)
+                return
+            lines = as_lines(reply.read_all("playlist", MAX_PLAYLIST_BYTES))
+        listed = variants(lines, reply.url) if is_hls(lines) else links(lines, reply.url)
+        if is_hls(lines) and not listed:
+            playlist = media_playlist(lines, reply.url)
+            # A playlist that has ended, and has dropped its first segments, is what a stopped encoder leaves.
+            off_air = self._monitoring and not self._fast and playlist.segments and playlist.segments[0].number > 1
+            self.live = not playlist.ended or expect_live or bool(off_air)
+            for delivery in self.hls.follow(reply.url, playlist, live=self.live):
+                self._was_live |= self.live and isinstance(delivery, Chunk)
+                yield delivery
+        elif not listed:
+            raise NetworkError(f"the playlist from {reply.host} lists no http(s) stream", mistake=True)
+        elif depth == MAX_NESTING:
+            raise NetworkError(f"the playlists from {reply.host} nest more than {MAX_NESTING} deep", mistake=True)
+        else:
+            yield from self._follow_links(listed, depth + 1, one_will_do=is_hls(lines))
+
+    def _play(self, reply: Reply, *, expect_live: bool) -> Iterator[Delivery]:
+        if re.match(rb"\s*<(!doctype|html|head|body|\?xml)", reply.peek(64), re.IGNORECASE):
+            cause = f"{reply.host} sends a web page, not audio; use the stream's own URL, or its .m3u or .pls link"
+            raise NetworkError(cause, mistake=True)
+        radio = any(name.lower().startswith(("icy-", "ice-")) for name in reply.headers)
+        endless = reply.length is None or (reply.length >= _ENDLESS_BYTES and "Accept-Ranges" not in reply.headers)
+        if radio or endless:
+            yield from self._play_live(reply, radio=radio)
+        elif expect_live:
+            raise NetworkError(f"{reply.host} sends a file in place of the live stream")
+        else:
+            self.live = False
+            yield from decode_download(self._client, reply, 0.5)
+
+    def _play_live(self, reply: Reply, *, radio: bool) -> Iterator[Delivery]:
+        self.live, was_live, began = True, self._was_live, time.monotonic()
+        try:
+            seconds = yield from self._spliced(reply)
+        except NetworkError:
+            yield from self._splicer.disconnected()
+            raise
+        yield from self._splicer.disconnected()
+        # A file can come without a length too. It then ends in good order, long before its playing time is up.
+        rushed = reply.chunked and seconds > 2 * (time.monotonic() - began)
+        if radio or was_live or not (rushed or self._fast):
+            raise NetworkError(f"{reply.host} closed the stream")
+
+    def _spliced(self, reply: Reply) -> Generator[Delivery, None, float]:
+        """Returns the seconds of audio that came."""
+        interval = re.fullmatch(r"[0-9]{1,9}", reply.headers.get("icy-metaint", "").strip())
+        feed = Feed(reply.read, self._client, reply.host, timed=True)
+        seconds = 0.0
+        for delivery in decode_feed(feed, self._chunk_seconds, int(interval[0]) if interval else 0):
+            if isinstance(delivery, Chunk):
+                self._was_live = True
+                seconds += delivery.seconds
+            yield from self._splicer.push(delivery, time.monotonic())
+        return seconds
