@@ -2,7 +2,6 @@
 
 import os
 import sys
-import threading
 from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
@@ -33,8 +32,9 @@ def cli() -> None:
 
 
 def _exit(status: int) -> NoReturn:
-    # An orderly exit would wait for threads, and tear down libraries that they may be stuck inside.
-    if any(thread.name.startswith(("source", "asyncio")) for thread in threading.enumerate()):
+    # A pipeline has closed its own files, but can leave threads stuck on a dead peer. An orderly exit would wait for
+    # those, or tear down the libraries that they are stuck inside.
+    if "stream_seg.pipeline" in sys.modules:
         with suppress(OSError):
             sys.stdout.flush()
         os._exit(status)
