@@ -9,7 +9,7 @@ from msgspec import Meta, field
 from msgspec.structs import replace
 
 from stream_seg.config.outputs import OUTPUT_TYPES, OscSettings, OutputSettings
-from stream_seg.config.rules import RuleSettings
+from stream_seg.config.rules import RuleSettings, listed
 from stream_seg.config.table import Table, convert
 from stream_seg.errors import suggestion
 
@@ -71,6 +71,11 @@ class ShowSettings(Table, frozen=True, dict=True):
                 rule.actions("undo", self.outputs[output].action)
                 rules.append(replace(rule, output=output))
         return rules
+
+    @property
+    def named_sources(self) -> list[str]:
+        choices = [*(output.source for output in self.outputs.values()), *(rule.source for rule in self.rules)]
+        return list(dict.fromkeys(name for choice in choices if choice is not None for name in listed(choice)))
 
     def rules_for(self, name: str) -> list[RuleSettings]:
         output = self.outputs[name]

@@ -121,7 +121,7 @@ async def test_a_prediction_waits_for_its_time_on_the_clock():
     assert desk.times[0] - began >= 0.299
 
 
-async def test_late_events_are_ignored_but_states_are_not():
+async def test_late_events_are_ignored_but_states_are_not(caplog):
     rules = ('on = ["cue", "boundary", "beat", "title"]', "late_seconds = 20", 'send = { address = "/{event_type}" }')
     async with osc_receiver() as desk, staged(osc(desk.to, *rules)) as stage:
         stage.send(cue(1), late_seconds=21)
@@ -130,6 +130,8 @@ async def test_late_events_are_ignored_but_states_are_not():
         stage.send(boundary(1))
         await until(lambda: len(desk.messages) == 2)
     assert desk.messages == [("/title",), ("/boundary",)]
+    assert stage.status("desk").dropped == 1
+    assert "late_seconds" in caplog.text
 
 
 async def test_a_closed_osc_port_shows_in_the_status_once_and_recovers(caplog):
@@ -252,16 +254,10 @@ async def test_dead_and_slow_outputs_do_not_hold_up_another():
             answer.set()
 
 
-async def test_mqtt_messages_go_stale_while_the_broker_is_away():
-    text = 'show.outputs.a.type = "mqtt"\n[[show.rules]]\nlate_seconds = 30\nsend = { topic = "t", payload = "{id}" }'
-    async with staged(text) as stage:
-        stage.outputs.append(broker := OutputStatus("mqtt", healthy=False))
-        stage.send(cue(1, "stale"), late_seconds=29.5)
-        await until(lambda: stage.status("a").dropped)
-        stage.send(cue(2, "fresh"))
-        broker.healthy = True
-        await until(lambda: stage.published)
-    assert stage.published == [("t", b"fresh", False)]
+async def test_an_mqtt_output_shows_the_brokers_state():
+    async with staged('show.outputs.a.type = "mqtt"') as stage:
+        stage.outputs.append(OutputStatus("mqtt", healthy=False, detail="away"))
+        await until(lambda: (stage.status("a").healthy, stage.status("a").detail) == (False, "away"))
 
 
 SET = (cue(10, "1", "change"), cue(20, "2"), cancel(20, "2"), boundary(30, "3", "break"), *beats(34, 1))

@@ -1,6 +1,7 @@
 """Wrong rules are refused at load with one line, and users' text stays text."""
 
 import json
+import re
 from importlib.resources import files
 from urllib.parse import parse_qs, unquote, urlsplit
 
@@ -147,3 +148,11 @@ def test_a_title_stays_text_everywhere(text):
     assert [unquote(part) for part in url.path.split("/")] == ["", "a", expected]
     assert parse_qs(url.query) == {"q": [f"_{expected}"]}
     assert not set(request.headers["X-Title"]) & set("\r\n\0")
+
+
+@pytest.mark.parametrize("page", ["lights.md", "rules.md"])
+def test_the_examples_in_the_docs_load(page, request):
+    examples = re.findall(r"```toml\n(.*?)```", (request.config.rootpath / "docs" / page).read_text(), re.DOTALL)
+    assert examples
+    for example_text in examples:
+        assert settings_from(example_text).show.rules

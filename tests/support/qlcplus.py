@@ -1,12 +1,11 @@
 """A real QLC+ without a screen. It listens on every interface, so it only runs in a network namespace of its own."""
 
-import asyncio
 import os
 import subprocess
 import sys
 from importlib.resources import files
 
-import aiohttp
+from websockets.sync.client import connect
 
 from tests.support.programs import is_listening, require, unavailable
 from tests.support.servers import Server
@@ -45,20 +44,13 @@ class QlcPlus(Server):
         self.env = {"QT_QPA_PLATFORM": "offscreen", "HOME": str(home), "XDG_RUNTIME_DIR": str(home)}
 
     def ready(self):
-        return is_listening(WEB_PORT) and is_listening(OS2L_PORT) and self.dmx() is not None
+        return is_listening(WEB_PORT) and is_listening(OS2L_PORT)
 
     def dmx(self, channels=3):
         """The first universe's values."""
-        return asyncio.run(self._read_dmx(channels))
-
-    async def _read_dmx(self, channels):
-        async with (
-            aiohttp.ClientSession() as session,
-            session.ws_connect(f"ws://127.0.0.1:{WEB_PORT}/qlcplusWS") as web,
-        ):
-            await web.send_str(f"QLC+API|getChannelsValues|1|1|{channels}")
-            async for message in web:
-                if message.data.startswith("QLC+API|getChannelsValues"):
-                    columns = message.data.split("|")[2:]
-                    return tuple(map(int, columns[1 :: len(columns) // channels]))
-        return None
+        with connect(f"ws://127.0.0.1:{WEB_PORT}/qlcplusWS", close_timeout=0) as web:
+            web.send(f"QLC+API|getChannelsValues|1|1|{channels}")
+            while not (answer := web.recv(timeout=30)).startswith("QLC+API|getChannelsValues"):
+                pass
+        columns = answer.split("|")[2:]
+        return tuple(map(int, columns[1 :: len(columns) // channels]))

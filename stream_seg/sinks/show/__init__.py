@@ -2,7 +2,6 @@
 
 from importlib import import_module
 
-from stream_seg.config.rules import listed
 from stream_seg.config.settings import Settings
 from stream_seg.errors import SettingsError, suggestion
 from stream_seg.sinks.base import Hub, Sink
@@ -25,12 +24,9 @@ def create(hub: Hub) -> list[Sink]:
 def _check_sources(settings: Settings) -> None:
     """A misspelt source would leave the lights dark without a word."""
     known = [source.name for source in settings.sources]
-    named = [name for rule in settings.show.rules for name in listed(rule.source or ())]
     for name, output in settings.show.outputs.items():
-        if output.source is not None:
-            named.append(output.source)
-        elif output.keeps_time and len(known) > 1:
+        if output.source is None and output.keeps_time and len(known) > 1:
             raise SettingsError(f"the output {name!r} can follow one source's beat; set its source to one of {known}")
-    for name in named:
+    for name in settings.show.named_sources:
         if known and name not in known:
             raise SettingsError(f"show: unknown source {name!r}; {suggestion(name, known)}")

@@ -14,12 +14,10 @@ class MqttOutput(Output):
         super().__init__(hub, name, settings, "MQTT")
 
     def check(self) -> None:
-        """Messages wait here while the broker is away, since this queue knows when each goes stale."""
-        if any(
-            status.name == "mqtt" and not status.healthy for status in self.hub.outputs if status is not self.status
-        ):
-            raise OSError("the broker is not connected")
-        self.report(None)
+        """The connection drops what goes stale and tells the user of outages; this only mirrors its state."""
+        for broker in self.hub.outputs:
+            if broker.name == "mqtt" and broker is not self.status:
+                self.status.healthy, self.status.detail = broker.healthy, broker.detail
 
     async def send(self, content: Publication) -> None:
         self.hub.publish(content.topic, content.payload, retain=content.retain)

@@ -62,6 +62,7 @@ class Output(Sink):
         self._changed = asyncio.Event()
         self._settled = asyncio.Event()  # nothing waits, or waiting is of no use
         self._settled.set()
+        self._told_of_lateness = False
 
     async def connect(self) -> None:
         pass
@@ -89,6 +90,13 @@ class Output(Sink):
             self._settled.clear()
         self._changed.set()
         return parcel
+
+    def note_late(self, event_type: str) -> None:
+        """A rule has passed over a late event. Without a word, a source that is always late would seem dead."""
+        self.status.dropped += 1
+        if not self._told_of_lateness:
+            self._told_of_lateness = True
+            log.warning("output %s: ignored a late %s; a rule's late_seconds sets the limit", self.name, event_type)
 
     def withdraw(self, parcel: Parcel) -> None:
         """Take back what has not left yet, and let go of what it holds down."""

@@ -107,6 +107,8 @@ class RuleRunner:
                 self._scenes.confirm(earlier.choice, event.label)
             return
         fresh_seconds = self._fresh_seconds(event)
+        if wanted and fresh_seconds <= 0 and not muted:
+            self._rule.output.note_late(event.event_type)
         if earlier is not None:
             if passes and (not wanted or fresh_seconds <= 0):
                 return

@@ -1,0 +1,108 @@
+"""`fire`, `replay` and `run --osc`, through the installed command."""
+
+import asyncio
+import json
+import socket
+
+import pytest
+from msgspec.structs import replace
+
+from stream_seg.journal.format import to_timestamp
+from tests.show.stage import beats, boundary, cancel, cue, osc_receiver, until
+from tests.support.programs import free_port, refusal, stream_seg
+from tests.support.servers import mosquitto_sub
+
+BEGAN = 1_700_000_000
+
+
+async def succeeding(*arguments):
+    done = await asyncio.to_thread(stream_seg, *arguments)
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def pressed(desk):
+    return [message[0] for message in desk.messages if message[1:] == (1.0,)]
+
+
+def write_run(folder, name, began, *events):
+    header = {"journal": 1, "node": "booth", "run": name, "timestamp": to_timestamp(began), "sources": ["deck"]}
+    lines = [replace(event, timestamp=to_timestamp(began + event.time)).to_json().decode() for event in events]
+    (folder / f"{name}.journal.jsonl").write_text("\n".join([json.dumps(header), *lines, ""]))
+
+
+@pytest.fixture
+def journal(tmp_path):
+    write_run(tmp_path, "first", BEGAN, cue(60, "1"), cue(61, "2", "break"), boundary(60, "1"), cancel(61, "2"))
+    write_run(tmp_path, "second", BEGAN + 900, *beats(5, 1), cue(5, "3", "build"))
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("arguments", "addresses"),
+    [
+        ([], ["/stream-seg/cue", "/stream-seg/cue/drop"]),
+        (["Boundary", "--label", "C"], ["/stream-seg/boundary", "/stream-seg/section/C"]),
+        (["/stream-seg/cue/break"], ["/stream-seg/cue/break"]),
+    ],
+)
+async def test_fire_presses_and_releases(arguments, addresses):
+    async with osc_receiver() as desk:
+        await succeeding("fire", *arguments, "--osc", desk.to)
+        await until(lambda: len(desk.messages) == 2 * len(addresses))
+    assert desk.messages == [(address, value) for value in (1.0, 0.0) for address in addresses]
+
+
+async def test_fire_reaches_an_mqtt_topic_and_publishes_no_event(mosquitto, tmp_path):
+    config = tmp_path / "show.toml"
+    config.write_text("""
+        show.outputs.wled.type = "mqtt"
+        [[show.rules]]
+        source = "deck"
+        scenes = [4, 5]
+        send = { topic = "wled/all/api", json = { ps = "{scene}" } }
+        undo = "previous"
+    """)
+    with mosquitto_sub(mosquitto.port) as subscriber:
+        arguments = ["cue", "cue", "cancel", "--interval", 0.1, "--config", config, "--broker", mosquitto.url]
+        assert (await succeeding("fire", *arguments)).stdout == "wled: sent 3 messages\n"
+        await until(lambda: len(subscriber.events("wled/all/api")) == 3)
+        assert subscriber.events("wled/all/api") == [{"ps": 4}, {"ps": 5}, {"ps": 4}]
+        assert not subscriber.messages("/cue")
+
+
+def test_fire_says_what_is_wrong():
+    nobody = f"127.0.0.1:{free_port(socket.SOCK_DGRAM)}"
+    assert "nowhere to send" in refusal("fire")
+    assert "HOST:PORT" in refusal("fire", "--osc", "7700")
+    assert "did you mean 'drop'" in refusal("fire", "--kind", "dorp", "--osc", nobody)
+    assert "no rule fires" in refusal("fire", "upcoming", "--osc", nobody)
+    assert "nothing is listening" in refusal("fire", "--osc", nobody)
+
+
+async def test_replay_keeps_the_timing_of_the_chosen_stretch(journal, tmp_path):
+    config = tmp_path / "show.toml"
+    config.write_text('[[show.rules]]\nlate_seconds = 60\nsend = { address = "/{kind}" }')
+    async with osc_receiver() as desk:
+        stretch = ["--run", 1, "--from", "0:59", "--to", "1:02"]
+        done = await succeeding("replay", journal, *stretch, "--config", config, "--osc", desk.to)
+    times = {message[0]: time for message, time in zip(desk.messages, desk.times, strict=True)}
+    assert "/stream-seg/boundary" not in times
+    assert times["/break"] - times["/drop"] > 0.3
+    assert [line.split()[2] for line in done.stdout.splitlines()] == ["cue", "cue"]
+
+
+async def test_replay_takes_the_last_run_unless_told(journal):
+    async with osc_receiver() as desk:
+        await succeeding("replay", journal, "--fast", "--osc", desk.to)
+    assert pressed(desk) == [f"/stream-seg/{name}" for name in ("beat", "downbeat", "cue", "cue/build")]
+    listing = (await succeeding("replay", journal, "--list")).stdout.splitlines()
+    assert [line.split()[4] for line in listing] == ["1:01.0", "0:05.0"]
+
+
+def test_replay_says_what_is_wrong(journal):
+    osc = ["--osc", f"127.0.0.1:{free_port(socket.SOCK_DGRAM)}"]
+    assert "no journal" in refusal("replay", *osc)
+    assert "has 2" in refusal("replay", journal, "--run", 3, *osc)
+    assert "no such events" in refusal("replay", journal, "--source", "radio", *osc)
+    assert "12:30" in refusal("replay", journal, "--from", "noon", *osc)
