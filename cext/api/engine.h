@@ -10,6 +10,8 @@
 
 #define SS_ENGINE_MAX_SEGMENTS 256
 #define SS_ENGINE_MAX_HORIZON_SECONDS 3600
+/* Segments held over a horizon of up to 120 s. Fewer lose di, and more cost time each second. */
+#define SS_ENGINE_WORKING_SET 1024
 #define SS_MIXTURE_DIMENSIONS 16
 
 typedef enum { SS_DETECT_SECTIONS, SS_DETECT_ITEMS, SS_DETECT_TRACKS } ss_detect;
@@ -55,7 +57,7 @@ void ss_engine_set_sensitivity(ss_engine *engine, float sensitivity);
 void ss_engine_tap(ss_engine *engine);
 void ss_engine_mark_downbeat(ss_engine *engine);
 
-/* The default mixture of `count` frames from a stream's start, as rows of SS_MIXTURE_DIMENSIONS. */
-void ss_mixture_process(const ss_music_frame *frames, size_t count, float *rows);
+/* The default mixture of `count` frames, as rows of SS_MIXTURE_DIMENSIONS. `previous_row` is NULL at a stream's start. */
+void ss_mixture_process(const float *previous_row, const ss_music_frame *frames, size_t count, float *rows);
 
 #endif

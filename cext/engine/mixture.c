@@ -46,10 +46,12 @@ void ss_mixture_step(ss_mixture *mixture, const ss_music_frame *frame)
     }
 }
 
-void ss_mixture_process(const ss_music_frame *frames, size_t count, float *rows)
+void ss_mixture_process(const float *previous_row, const ss_music_frame *frames, size_t count, float *rows)
 {
     ss_mixture mixture;
     ss_mixture_init(&mixture);
+    if (previous_row)
+        memcpy(mixture.row, previous_row, sizeof mixture.row);
     for (size_t block = 0; block < count; block++) {
         ss_mixture_step(&mixture, frames + block);
         memcpy(rows + block * SS_MIXTURE_DIMENSIONS, mixture.row, sizeof mixture.row);

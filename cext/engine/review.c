@@ -8,10 +8,9 @@
 #include "merge/online.h"
 #include "merge/score.h"
 
-/* Up to this horizon there is a review each second; beyond it the interval grows in proportion. */
+/* Up to this horizon there is a review each second; beyond it the interval grows in proportion, and the working
+ * set with the root. */
 static const double USUAL_HORIZON_SECONDS = 120;
-/* For the usual horizon; it grows with the root of longer ones. Fewer lose di, and more cost time in each review. */
-static const double WORKING_SET = 1024;
 /* The reduction and the scoring each take this many blocks per second of the interval. More makes the result later. */
 static const double SPREAD_BLOCKS = 4;
 
@@ -36,7 +35,7 @@ ss_review *ss_review_new(const ss_engine_settings *settings, int dimensions)
         return NULL;
     const double stretch = fmax(settings->horizon_seconds / USUAL_HORIZON_SECONDS, 1);
     const int horizon = (int)(settings->horizon_seconds * SS_SAMPLE_RATE / SS_BLOCK_SIZE);
-    const int working_set = (int)(WORKING_SET * sqrt(stretch));
+    const int working_set = (int)(SS_ENGINE_WORKING_SET * sqrt(stretch));
     review->segments = settings->segments;
     review->due_sample = review->interval_samples = llround(stretch * SS_SAMPLE_RATE);
     review->merges_per_block = (int)ceil(working_set / (SPREAD_BLOCKS * stretch));

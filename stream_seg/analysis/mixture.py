@@ -55,7 +55,8 @@ def mixture_frames(
         return ChosenFeature(feature, settings).process(samples)
     frames = music_frames(mono_samples(samples))
     rows = np.empty((len(frames), lib.SS_MIXTURE_DIMENSIONS), np.float32)
-    lib.ss_mixture_process(ffi.from_buffer("ss_music_frame[]", frames), len(frames), ffi.from_buffer("float[]", rows))
+    source, target = ffi.from_buffer("ss_music_frame[]", frames), ffi.from_buffer("float[]", rows)
+    lib.ss_mixture_process(ffi.NULL, source, len(frames), target)
     return rows
 
 

@@ -42,7 +42,7 @@ def _event(notice: Any, report: Any) -> AnyEvent:
         case lib.SS_NOTICE_CANCEL:
             return Cancel(time=time, decided=decided, id=str(notice.id))
     change: dict[str, Any] = {"time": time, "decided": decided, "id": str(notice.id)}
-    change |= {"kind": _KINDS[notice.kind], "label": _letters(notice.label)}
+    change |= {"kind": _KINDS[notice.kind], "label": letters(notice.label)}
     match notice.type:
         case lib.SS_NOTICE_UPCOMING:
             return Upcoming(**change, confidence=strength)
@@ -56,6 +56,7 @@ def _score(report: Any) -> Score:
     return Score(score.ds, score.ds_static, score.di)
 
 
-def _letters(label: int) -> str:
+def letters(label: int) -> str:
+    """0 is A, 25 is Z, and 26 is AA."""
     rounds, letter = divmod(label, len(ascii_uppercase))
-    return (_letters(rounds - 1) if rounds else "") + ascii_uppercase[letter]
+    return (letters(rounds - 1) if rounds else "") + ascii_uppercase[letter]
