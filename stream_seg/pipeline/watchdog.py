@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from stream_seg.analysis.mixdown import SILENCE_DBFS
 from stream_seg.events import Alarm
 from stream_seg.sinks.base import SourceStatus
 from stream_seg.sources.base import Source
@@ -47,6 +48,7 @@ class Watchdog:
         if self._raised:
             return
         began, duration = self._status.time, time.monotonic() - self._last_fed
+        self._status.level_dbfs = SILENCE_DBFS
         detail = self._status.trouble or "no audio arrives"
         self._raised = Alarm(
             alarm="offline", active=True, time=began, decided=began + duration, duration=duration, detail=detail

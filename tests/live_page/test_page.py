@@ -51,7 +51,7 @@ def test_a_late_browser_sees_sections_spectrogram_and_alarm(page):
 def test_controls_reach_the_process_and_mqtt_reaches_the_page(page, noise_file, mosquitto):
     with serving(noise_file, "--node", "booth", broker=mosquitto.url) as program:
         page.goto(program.url)
-        expect(page.locator("#outputs li").first).to_have_text(f"mqtt {mosquitto.url}")
+        expect(page.locator("#outputs li").first).to_have_text(mosquitto.url)
         page.click("#mute")
         page.locator("#sensitivity").fill("0.8")
         page.reload()

@@ -46,7 +46,7 @@ def test_the_live_view_shows_level_strip_boundaries_di_and_broker(terminal, song
     before = f"(cat {shlex.quote(str(song))}; sleep 60) |"
     terminal.start("run", "-", "--broker", mosquitto.url, "--web", "none", before=before)
     terminal.shows("● mqtt")
-    screen = terminal.shows("section C")
+    screen = terminal.shows("boundary  drop")
     for part in (" dB", "di +0.", "█▌", "boundary  break", mosquitto.url):
         assert part in screen
 

@@ -121,7 +121,8 @@ class LiveView(Sink):
         outputs = Text()
         for output in self.hub.outputs:
             outputs.append("● " if output.healthy else "✕ ", "green" if output.healthy else "red")
-            outputs.append(printable(f"{output.name} {output.detail}".rstrip()) + "   ")
+            text = output.detail if output.detail.startswith(output.name) else f"{output.name} {output.detail}"
+            outputs.append(printable(text.rstrip()) + "   ")
         yield outputs
         if footer:
             yield Text(footer, "dim")

@@ -53,7 +53,7 @@ function show(view) {
   byId("back").hidden = !view.source || view.count < 2;
   byId("faults").hidden = !view.faults || view.count < 2;
   byId("faults").textContent = `${view.faults} with a fault`;
-  const outputs = view.outputs.map(({ name, healthy, detail }) => [`${name} ${detail}`, healthy]);
+  const outputs = view.outputs.map(({ name, healthy, detail }) => [detail.startsWith(name) ? detail : `${name} ${detail}`, healthy]);
   fillList(byId("outputs"), outputs, ([text, healthy]) => element("li", text, healthy ? "chip" : "chip fault"));
   byId("source").hidden = !view.source;
   byId("overview").hidden = Boolean(view.source);

@@ -6,6 +6,7 @@ import { Timeline } from "./timeline.js";
 const CUE_SHOWN_SECONDS = 2;
 const MOST_EVENTS = 300;
 const LOG_ROWS = 8;
+const BEAT_LAMP_MS = 25;
 // A slider is left alone for this long after a move, so that an older value cannot pull it back.
 const SLIDER_REST_MS = 700;
 
@@ -45,7 +46,7 @@ export function bindControls(sendCommand) {
     const [event, kind] = byId("test-event").value.split(" ");
     command("test", { event, kind });
   };
-  requestAnimationFrame(animate);
+  setInterval(showBeat, BEAT_LAMP_MS);
 }
 
 export function showSource(news) {
@@ -132,8 +133,7 @@ function showLog() {
 }
 
 // The feed ticks ten times a second, too coarse for a beat lamp, so this runs on from the last beat.
-function animate() {
-  requestAnimationFrame(animate);
+function showBeat() {
   if (!view) return;
   const { beat } = view;
   const now = view.source.time + (performance.now() - viewArrived) / 1000;

@@ -118,16 +118,17 @@ export class Timeline {
     const { marks, sound } = this.rows;
     const upright = (time, colour, dashes) =>
       this.line([[this.x(time), marks[1] - 2], [this.x(time), sound[1]]], colour, dashes);
-    let freeFrom = -Infinity;
+    let freeFrom = GUTTER;
     for (const event of events) {
       const x = this.x(event.time);
       if (event.event_type === "gap") this.box(event.time, event.time + event.duration, sound, `${BAD}55`);
       if (event.event_type === "cue") this.text("▼", x, marks, cancelled.has(event.id) ? "#4a5364" : CUE, "center");
       if (event.event_type === "boundary") {
         upright(event.time, TEXT);
-        const words = `${event.label} ${event.kind}`;
-        if (x > freeFrom) this.text(words, x + 9, marks, TEXT);
-        freeFrom = x + 9 + this.pen.measureText(words).width;
+        const words = event.kind === "change" ? event.label : `${event.label} ${event.kind}`;
+        if (x < freeFrom) continue;
+        this.text(words, x + 7, marks, TEXT);
+        freeFrom = x + 7 + this.pen.measureText(words).width;
       }
     }
     if (upcoming) {
