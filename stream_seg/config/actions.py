@@ -20,7 +20,7 @@ Text = Annotated[str, Meta(max_length=4096)]
 MidiNumber = Annotated[int, Meta(ge=0, le=127)] | Text
 
 _NOT_IN_OSC_NAME = re.compile(r"[^!-~]|[#*,/?\[\]{}]")
-_NOT_IN_TOPIC_LEVEL = re.compile(r"[/+#$\x00-\x1f\x7f-\x9f\ufdd0-\ufdef\ufffe\uffff]")
+_NOT_IN_TOPIC_LEVEL = re.compile("[/+#$]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -136,7 +136,7 @@ class MqttAction(Action, frozen=True):
 
     def render(self, fields: Fields) -> Message:
         topic = fill_text(self.topic, fields, lambda text: _name(text, _NOT_IN_TOPIC_LEVEL))
-        if not topic or re.search("[+#]", topic) or _CONTROL.search(topic):
+        if not topic or re.search("[+#]", topic) or not topic.isprintable():
             raise ValueError(f"the topic {topic!r} cannot be empty or hold +, # or control characters")
         return Message(Publication(topic, _body(self.payload, self.json, fields), self.retain))
 
@@ -174,7 +174,7 @@ def check_headers(headers: dict[str, str]) -> None:
 
 
 def _name(text: str, forbidden: re.Pattern[str]) -> str:
-    return forbidden.sub("_", text) or "_"
+    return "".join(letter if letter.isprintable() else "_" for letter in forbidden.sub("_", text)) or "_"
 
 
 def _url_part(text: str) -> str:

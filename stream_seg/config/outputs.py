@@ -18,7 +18,7 @@ from stream_seg.config.actions import (
 from stream_seg.config.table import Table
 from stream_seg.errors import suggestion
 
-MIDI_SYSTEMS = {"alsa": "LINUX_ALSA", "jack": "UNIX_JACK", "coremidi": "MACOSX_CORE", "winmm": "WINDOWS_MM"}
+MIDI_SYSTEMS = {"alsa": "LINUX_ALSA", "jack": "UNIX_JACK", "coremidi": "MACOSX_CORE"}
 
 
 class OutputSettings(Table, frozen=True, kw_only=True, tag_field="type"):

@@ -1,11 +1,13 @@
 """The `[[show.rules]]` tables: which events fire a rule, when, and what it sends."""
 
+import re
 from typing import Annotated, Any, Literal, TypeVar
 
 from msgspec import Meta
 
 from stream_seg import events
 from stream_seg.config.actions import Action
+from stream_seg.config.station import SoundFault
 from stream_seg.config.table import Table, convert
 from stream_seg.config.template import Fields, Value
 
@@ -15,6 +17,8 @@ Trigger = Literal[
 ]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 Seconds = Annotated[float, Meta(ge=0, le=86_400)]
+BeatNumber = Annotated[int, Meta(ge=1, le=16)]
+AlarmName = SoundFault | Literal["offline", "recording_failed"]
 Scene = str | int | float
 ActionTables = dict[str, Any] | Annotated[tuple[dict[str, Any], ...], Meta(min_length=1, max_length=32)]
 
@@ -59,9 +63,9 @@ class RuleSettings(Table, frozen=True, kw_only=True):
     kind: events.Kind | tuple[events.Kind, ...] | None = None
     label: str | tuple[str, ...] | None = None
     repeat: bool | None = None
-    beat: int | tuple[int, ...] | None = None
+    beat: BeatNumber | tuple[BeatNumber, ...] | None = None
     content: events.ContentKind | tuple[events.ContentKind, ...] | None = None
-    alarm: str | tuple[str, ...] | None = None
+    alarm: AlarmName | tuple[AlarmName, ...] | None = None
     active: bool | None = None
     min_strength: Fraction | None = None
     min_confidence: Fraction | None = None
@@ -85,6 +89,9 @@ class RuleSettings(Table, frozen=True, kw_only=True):
             if getattr(self, key) is not None and key not in fields:
                 lacking = next(name for name in triggers if key not in fields_of(EXAMPLES[name]))
                 raise ValueError(f"{lacking} events have no {key}; change `on`, or take {key} out")
+        for label in listed(self.label) if self.label is not None else ():
+            if not re.fullmatch("[A-Z]+", label):
+                raise ValueError(f"no section is ever labelled {label!r}; labels are capital letters, from A")
         for key in ("strength", "confidence"):
             if getattr(self, f"min_{key}") is not None and not any(hasattr(EXAMPLES[name], key) for name in triggers):
                 raise ValueError(f"none of the events in `on` has a {key}, so min_{key} would do nothing")

@@ -12,6 +12,7 @@ from stream_seg import commands
 from stream_seg.sinks.show.midi_clock import START, STOP, TICK, MidiClock
 from tests.show.stage import beats, cue, staged, until
 from tests.support.jack import Jack
+from tests.support.programs import refusal
 
 OUTPUT = '[show.outputs.midi]\ntype = "midi"\nsystem = "jack"\nport = "the desk"\n'
 
@@ -60,6 +61,23 @@ async def test_the_clock_starts_on_a_downbeat_and_stops_on_mute(desk):
             stage.command(commands.Mute())
             await until(lambda: heard[-1].type == "stop")
     assert [message.type for message in heard] == ["start", *["clock"] * (len(heard) - 2), "stop"]
+
+
+async def test_a_port_of_our_own_comes_back_after_a_restart_of_jack(monkeypatch):
+    server = Jack()
+    for name, value in server.variables.items():
+        monkeypatch.setenv(name, value)
+    async with staged('show.outputs.lights = { type = "midi", system = "jack" }') as stage:
+        for _ in range(2):
+            await until(lambda: not stage.status("lights").healthy)
+            with server:
+                await until(lambda: stage.status("lights").healthy)
+                assert "stream-seg:lights" in server.ports()
+
+
+def test_fire_without_a_midi_server_fails_with_one_line(tmp_path):
+    (config := tmp_path / "show.toml").write_text(OUTPUT + "[[show.rules]]\nsend = { note = 1 }")
+    assert "JACK server not running" in refusal("fire", "--config", config, env=Jack().env)
 
 
 class SimulatedLoop(asyncio.SelectorEventLoop):

@@ -36,6 +36,8 @@ def refusal(text):
     [
         ("osc", f'on = "cues"\n{PULSE}', "did you mean 'cue'"),
         ("osc", f'kind = "dorp"\n{PULSE}', "did you mean 'drop'"),
+        ("osc", f'label = "chorus"\n{PULSE}', "capital letters"),
+        ("osc", f'on = "alarm"\nalarm = "deadair"\n{PULSE}', "did you mean 'dead_air'"),
         ("osc", f"kind = []\n{PULSE}", "never fire"),
         ("osc", f"min_strenght = 1\n{PULSE}", "did you mean 'min_strength'"),
         ("osc", f"min_strength = 80\n{PULSE}", "<= 1"),

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import uuid
+from pathlib import Path
 
 from tests.support.programs import require
 from tests.support.servers import Server
@@ -30,9 +31,18 @@ class Jack(Server):
         return "system:capture_1" in self.ports()
 
     def __exit__(self, *error):
-        # A killed server leaves its shared memory behind, and its place among the eight that a computer may have.
+        # A server that dies keeps its place among the eight that a computer may have, until its name is used again.
+        if not self._end():
+            self.start()
+            self._end()
+        for leftover in Path("/dev/shm").glob(f"jack*{self.name}*"):
+            leftover.unlink(missing_ok=True)
+
+    def _end(self):
+        """Whether it ended cleanly."""
         self.process.terminate()
         try:
-            self.process.wait(10)
+            return self.process.wait(10) == 0
         except subprocess.TimeoutExpired:
             self.kill()
+            return False

@@ -1,21 +1,25 @@
 """MIDI: notes, program changes and controllers from rules, and a clock from the beats."""
 
 import asyncio
-import time
+import os
+import sys
+from contextlib import suppress
 
 from stream_seg.commands import Command, Mute
 from stream_seg.config.outputs import MIDI_SYSTEMS, MidiSettings
-from stream_seg.errors import OutputError, needs_extra
+from stream_seg.errors import SettingsError, needs_extra
 from stream_seg.events import Beat
 from stream_seg.sinks.base import Hub
+from stream_seg.sinks.show import midi_port
 from stream_seg.sinks.show.midi_clock import MidiClock
-from stream_seg.sinks.show.output import CHECK_SECONDS, Output
+from stream_seg.sinks.show.output import Output
 
 with needs_extra("midi"):
     import rtmidi
 
-CLIENT_NAME = "stream-seg"
-FLUSH_SECONDS = 0.1  # JACK sends on its next cycle, and forgets what a closed port still held
+OPENING_SECONDS = 10.0
+# A client of a JACK server that has gone gets no error and keeps its list of ports. This line is the only sign.
+_JACK_HAS_GONE = "JackSocketClientChannel read fail"
 
 
 class MidiOutput(Output):
@@ -23,60 +27,53 @@ class MidiOutput(Output):
 
     def __init__(self, hub: Hub, name: str, settings: MidiSettings) -> None:
         super().__init__(hub, name, settings, f"MIDI to {settings.port}" if settings.port else "MIDI")
-        self._wanted, self._system = settings.port, settings.system
-        self._open_port: str | None = None
-        self._checked = 0.0
-        self._clock = MidiClock(self._send_now, settings.delay_seconds)
+        api = getattr(rtmidi, f"API_{MIDI_SYSTEMS.get(settings.system or '', 'UNSPECIFIED')}")
+        if settings.system and api not in rtmidi.get_compiled_api():
+            raise SettingsError(f"output {name!r}: this computer has no MIDI system {settings.system!r}")
+        self._arguments = [str(api), name, *filter(None, [settings.port])]
+        self._child: asyncio.subprocess.Process | None = None
+        self._listener: asyncio.Task[None] | None = None
+        self._answered = asyncio.Event()
+        self._trouble: str | None = "not open yet"
+        self._clock = MidiClock(self._write, settings.delay_seconds)
         self._clock_source = ""
+        self._stopping = False
 
     async def start(self) -> None:
-        api = getattr(rtmidi, f"API_{MIDI_SYSTEMS.get(self._system or '', 'UNSPECIFIED')}")
-        if self._system and api not in rtmidi.get_compiled_api():
-            raise OutputError(f"output {self.name}: this computer has no MIDI system {self._system!r}")
-        try:
-            self._midi = rtmidi.MidiOut(api, CLIENT_NAME)
-            if self._wanted is None:
-                self._midi.open_virtual_port(self.name)
-        except rtmidi.RtMidiError as error:
-            raise OutputError(f"output {self.name}: cannot open MIDI ({error}); check its system and port") from None
+        """Open the port before the first cue, where it is there."""
+        with suppress(OSError):
+            await self.connect()
 
     async def connect(self) -> None:
-        if self._wanted is None:
-            self._open_port = self.name
-            return
-        try:
-            ports: list[str] = self._midi.get_ports()
-            matches = [port for port in ports if self._wanted.casefold() in port.casefold()]
-            if not matches:
-                raise OSError(f"no such port; there is {', '.join(map(repr, ports)) or 'none'}")
-            port = min(matches, key=len)  # so that "Port 1" is not taken for "Port 10"
-            self._midi.open_port(ports.index(port), self.name)
-        except rtmidi.RtMidiError as error:
-            raise OSError(str(error)) from None
-        self._open_port = port
+        if not self._stopping and (self._listener is None or self._listener.done()):
+            self._answered.clear()
+            self._child = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", midi_port.__file__, *self._arguments),
+                stdin=asyncio.subprocess.PIPE,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.STDOUT,
+                env={"JACK_NO_START_SERVER": "1", **os.environ},
+                start_new_session=True,  # after Ctrl-C it still has notes to end
+            )
+            self._listener = asyncio.create_task(self._listen(self._child))
+        await asyncio.wait_for(self._answered.wait(), OPENING_SECONDS)
+        self.check()
         self.report(None)
 
     def check(self) -> None:
-        # Sending to an unplugged port raises nothing.
-        if self._wanted is not None and time.monotonic() - self._checked >= CHECK_SECONDS:
-            self._checked = time.monotonic()
-            if self._open_port not in self._midi.get_ports():
-                raise OSError("the port has gone")
+        if self._trouble:
+            raise OSError(self._trouble)
+        if self._child and self._child.stdin and self._child.stdin.transport.get_write_buffer_size():
+            raise OSError("the MIDI driver does not answer")
 
     async def send(self, content: bytes) -> None:
-        try:
-            self._midi.send_message(content)
-        except rtmidi.RtMidiError as error:
-            raise OSError(str(error)) from None
+        self._write(content)
 
     def close(self) -> None:
-        if self._wanted is not None and self._open_port is not None:
-            self._clock.stop()
-            self._open_port = None
-            self._midi.close_port()
+        self._clock.stop()
 
     def on_beat(self, beat: Beat, fresh_seconds: float, early_seconds: float) -> None:
-        if self._open_port is not None and not self.hub.fast:  # at full speed there is no time to keep
+        if self.status.healthy and not self.hub.fast:  # at full speed there is no time to keep
             self._clock_source = beat.source
             self._clock.on_beat(beat, early_seconds)
 
@@ -88,10 +85,32 @@ class MidiOutput(Output):
     async def stop(self) -> None:
         self._clock.stop()
         await super().stop()
-        await asyncio.sleep(FLUSH_SECONDS)
+        if self._child and self._child.stdin and self._listener:
+            self._stopping = True
+            self._child.stdin.close()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._listener, 0.8)
 
-    def _send_now(self, content: bytes) -> None:
+    def _write(self, content: bytes) -> None:
+        if self._child and self._child.stdin and not self._child.stdin.is_closing():
+            self._child.stdin.write(f"{content.hex()}\n".encode())
+
+    async def _listen(self, child: asyncio.subprocess.Process) -> None:
+        assert child.stdout
         try:
-            self._midi.send_message(content)
-        except rtmidi.RtMidiError:
-            self.status.dropped += 1
+            async for raw in child.stdout:
+                line = raw.decode(errors="replace").strip()
+                if line == midi_port.OPEN or line.startswith(midi_port.TROUBLE):
+                    self._trouble = None if line == midi_port.OPEN else line.removeprefix(midi_port.TROUBLE)
+                    self._answered.set()
+                elif _JACK_HAS_GONE in line:
+                    self._trouble = "the JACK server has gone"
+                    return
+            await child.wait()
+            if not self._stopping:
+                self._trouble = self._trouble or "the MIDI driver crashed"
+        finally:
+            self._answered.set()
+            if child.returncode is None:
+                child.kill()
+                await child.wait()
