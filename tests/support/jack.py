@@ -21,7 +21,7 @@ class Jack(Server):
         }
         self.env = os.environ | self.variables
         # In synchronous mode a late client delays the cycle, where it would otherwise lose it.
-        server = ["--name", self.name, "--no-realtime", "--sync", "--timeout", "2000"]
+        server = ["--name", self.name, "--no-realtime", "--sync"]
         self.call = [require("jackd", "jackd2"), *server, "-d", "dummy", "-r", str(rate), "-p", str(period)]
 
     def ports(self):

@@ -61,10 +61,11 @@ def main(api: str, name: str, wanted: str | None = None) -> None:
     try:
         midi = rtmidi.MidiOut(int(api), CLIENT_NAME)
         _serve(midi, _Port(midi, name, wanted))
+        time.sleep(CYCLE_SECONDS)
+        midi.delete()  # JACK would stall all its clients while it waits for one that has just vanished
     except rtmidi.RtMidiError as error:
         print(f"\n{TROUBLE}cannot use MIDI: {str(error).rpartition(': ')[2]}", flush=True)
         select.select([0], [], [], 2.0)  # so that the next attempt is not made at once
-    time.sleep(CYCLE_SECONDS)
 
 
 if __name__ == "__main__":
