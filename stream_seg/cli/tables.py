@@ -16,7 +16,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], left: S
 
     def text(cell: Cell) -> str:
         if isinstance(cell, float):
-            return "-" if math.isnan(cell) else f"{cell:.3f}"
+            return "-" if math.isnan(cell) else f"{cell:z.3f}"
         return "-" if cell is None else one_line(str(cell))
 
     lines = [[text(cell) for cell in row] for row in (headings, *rows)]

@@ -13,8 +13,8 @@ from stream_seg.errors import InputError, SettingsError
 WINDOWS_MS = range(1000, 3001, 10)
 MIN_SALIENCY = Fraction(1, 3)
 CORRELATION_WINDOW_SECONDS = 3.0
-MAX_MARKS = 20_000  # for one song under one instruction
-MAX_MARKS_PER_WINDOW = 1_000
+MAX_MARKS = 10_000  # for one song under one instruction
+MAX_MARKS_PER_WINDOW = 500
 
 _Mark = tuple[int, int]  # milliseconds, which compare exactly with a window's length, and the listener
 

@@ -85,8 +85,9 @@ def grouped(categories: Sequence[str | None], values: Sequence[float | None]) ->
     spellings: dict[str, str] = {}
     groups = defaultdict(list)
     for category, value in zip(categories, values, strict=True):
-        if category is not None and value is not None:
-            groups[spellings.setdefault(" ".join(category.casefold().split()), category)].append(value)
+        name = category and spellings.setdefault(" ".join(category.casefold().split()), category)
+        if name and value is not None:
+            groups[name].append(value)
     return dict(groups)
 
 

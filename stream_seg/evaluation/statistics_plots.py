@@ -43,8 +43,9 @@ def _file_stem(factor: str) -> str:
 def _figure(tests: Sequence[Anova | Correlation], sheet: Sheet) -> Figure:
     across = min(len(tests), _PANELS_ACROSS)
     down = math.ceil(len(tests) / across)
-    # One order for all panels, so that only the first of a row needs the names.
-    names = list(dict.fromkeys(group.name for test in tests if isinstance(test, Anova) for group in test.groups))
+    # All panels take the order of the clearest result, so that only the first of a row needs the names.
+    anovas = sorted((test for test in tests if isinstance(test, Anova)), key=lambda test: test.p)
+    names = list(dict.fromkeys(group.name for test in anovas for group in test.groups))
     height = 1.1 + 0.16 * max(len(names), 4) if names else 2.8
     figure = Figure(figsize=(1.5 + 3.4 * across, 0.4 + height * down), layout="constrained")
     legend = "songs, and each mean with its 95 % interval" if names else "songs, and the least-squares line"
@@ -70,9 +71,9 @@ def _draw_groups(axes: Axes, test: Anova, sheet: Sheet, names: list[str], colour
         axes.plot(group.mean, row, "o", color=colour, markersize=4)
     axes.set_yticks(range(len(names)), [name[:40] for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
-    axes.set_xlabel(test.metric)
+    axes.grid(axis="y", color="#eeeeee")
     axes.set_title(
-        f"{test.metric}: p = {test.p:.2g}, adjusted R² = {test.adjusted_r_squared:.2f}", color=colour, size=9
+        f"{test.metric}: p = {test.p:.2g}, adjusted R² = {test.adjusted_r_squared:z.2f}", color=colour, size=9
     )
 
 

@@ -1,13 +1,14 @@
 """A user's spreadsheet, saved as CSV: a header, and a row per song."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from stream_seg.errors import InputError, SettingsError, suggestion
-from stream_seg.labels.text import SAMPLE_CHARACTERS, Row, one_line, parse_number, reading, split_rows
+from stream_seg.labels.text import SAMPLE_CHARACTERS, Row, one_line, parse_seconds, reading, split_rows
 
 MAX_COLUMNS = 200
 SONG_HEADINGS = ("song", "song_id", "file", "filename", "file_name", "path", "id", "track", "name", "title")
@@ -47,14 +48,16 @@ class Sheet:
 
     def texts(self, heading: str) -> list[str | None]:
         """A column's cells, with None for those that say there is no value."""
-        return [None if cell.casefold() in _MISSING else one_line(cell) for cell in self.cells(heading)]
+        cells = (one_line(unicodedata.normalize("NFKC", cell)) for cell in self.cells(heading))
+        return [None if cell.casefold() in _MISSING else cell for cell in cells]
 
     def is_numeric(self, heading: str) -> bool:
         """Whether most of the values are numbers; `numbers` then names any that is not."""
         values = [text for text in self.texts(heading) if text]
-        return sum(parse_number(text.removesuffix("%").strip()) is not None for text in values) > len(values) / 2
+        return sum(parse_seconds(text.removesuffix("%").strip()) is not None for text in values) > len(values) / 2
 
     def numbers(self, heading: str) -> list[float | None]:
+        """A column's numbers. 4:36 is taken as seconds, and 50 % as 0.5."""
         return [
             None if text is None else self._number(text, f"{self.path}: line {row.line}, {heading}")
             for row, text in zip(self.rows, self.texts(heading), strict=True)
@@ -68,7 +71,7 @@ class Sheet:
                 text = text.replace(unsure[1], "")
             elif unsure[1] == "," and self._decimal_marks != {","}:
                 raise InputError(f"{place}: {text!r} may have a decimal comma or thousands; write it without a comma")
-        if (number := parse_number(text)) is None:
+        if (number := parse_seconds(text)) is None:
             raise InputError(f"{place}: {text[:40]!r} is not a number; correct it, or leave the cell empty")
         return number
 
@@ -106,7 +109,7 @@ def read_sheet(path: Path) -> Sheet:
 
 
 def _is_note(row: Row) -> bool:
-    return row.cells[0].startswith("# ")
+    return row.cells[0].startswith("# ") or all(cell.casefold() in _MISSING for cell in row.cells)
 
 
 def _filled(row: Row) -> int:

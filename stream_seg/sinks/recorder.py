@@ -46,8 +46,8 @@ class Recorder(Sink):
         self._progress = (0, time.monotonic())
 
     async def start(self) -> None:
-        for name in self.hub.sources if self._file else ():
-            if taken := next(names_in_use(self._path(name)), None):
+        for source in self.hub.settings.sources if self._file else ():
+            if taken := next(names_in_use(self._path(source.name)), None):
                 raise OutputError(f"{taken} exists; record to another name, or to a folder")
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
@@ -60,7 +60,8 @@ class Recorder(Sink):
         name = re.sub(r"[^\w.-]+", "-", source_name)[:50]
         if not self._file:
             return self._folder / f"{name}-{datetime.now():%Y-%m-%d-%H%M%S}.flac"
-        return self._file if len(self.hub.sources) <= 1 else self._file.with_stem(f"{self._file.stem}-{name}")
+        several = len(self.hub.settings.sources) > 1
+        return self._file.with_stem(f"{self._file.stem}-{name}") if several else self._file
 
     def _take(self, source_name: str) -> Take:
         if source_name not in self._takes:
@@ -121,7 +122,8 @@ class Recorder(Sink):
 
     def _report(self, trouble: str) -> None:
         if trouble and self._status.healthy:
-            log.error("%s; audio waits in memory for some minutes, and is then lost", trouble)
+            only_marks = trouble == self._writer.marks_failure
+            log.error("%s; %s", trouble, "the audio is still saved" if only_marks else "audio waits in memory for now")
         elif not trouble and (self._dropped_seconds or not self._status.healthy):
             lost = f"{self._dropped_seconds:.1f} s were lost" if self._dropped_seconds else "nothing was lost"
             log.warning("the disk takes the recording again; %s", lost)

@@ -24,7 +24,7 @@ MAX_GAP_SECONDS = 600.0  # a longer one starts a new part, rather than hours of 
 MAX_PART_SECONDS = 86_400.0  # FLAC's count of samples would overflow after 25 hours at the highest rate
 MAX_PART_BYTES = 4_200_000_000  # FAT32, which most USB sticks have, takes no file of 4 GiB
 SYNC_SECONDS = 5.0  # what a power cut may lose, against wear on an SD card
-MARK_DELAY_SECONDS = 900.0  # how long after its end a part can still be given a boundary
+MARK_DELAY_SECONDS = 900.0  # how far into the next part a late boundary can still reach its own
 MAX_MARKS = 20_000  # a day's worth, at one in five seconds
 
 _Named = tuple[float, str]
@@ -167,7 +167,8 @@ class Take:
                             write_text(path, text, overwrite=path in part.mark_texts)
                             part.mark_texts[path] = text
         self._marks_due = False
-        self._parts = [p for p in self._parts if not p.closed or p.end > self._parts[-1].end - MARK_DELAY_SECONDS]
+        while len(self._parts) > 1 and self._parts[-1].end - self._parts[1].origin > MARK_DELAY_SECONDS:
+            del self._parts[0]
 
     def _labels(self, part: _Part) -> Labels:
         """A section has the title that the stream showed in its middle, or else its letter."""
