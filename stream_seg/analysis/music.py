@@ -16,14 +16,17 @@ Records = NDArray[np.void]
 _SCALARS = {"float": "f4", "double": "f8", "int32_t": "i4", "int64_t": "i8", "_Bool": "?"}
 
 
-def _dtype(struct: str) -> np.dtype[np.void]:
+def struct_dtype(struct: str) -> np.dtype[np.void]:
+    """The NumPy type with the layout of a C struct of numbers and arrays of numbers."""
+
     def format_of(ctype: Any) -> Any:
         return (_SCALARS[ctype.item.cname], ctype.length) if ctype.kind == "array" else _SCALARS[ctype.cname]
 
     return np.dtype([(name, format_of(field.type)) for name, field in ffi.typeof(struct).fields], align=True)
 
 
-FRAME = _dtype("ss_music_frame")
+FRAME = struct_dtype("ss_music_frame")
+BEAT_STATE = struct_dtype("ss_beat_state")
 
 
 def music_frames(samples: Samples) -> Records:
@@ -33,3 +36,12 @@ def music_frames(samples: Samples) -> Records:
     with ffi.gc(lib.ss_music_new(), lib.ss_music_free) as music:
         lib.ss_music_process(music, source, len(frames), ffi.from_buffer("ss_music_frame[]", frames))
     return frames
+
+
+def beat_states(frames: Records) -> Records:
+    """The beat tracker's state after each of the frames."""
+    states = np.zeros(len(frames), BEAT_STATE)
+    source = ffi.from_buffer("ss_music_frame[]", np.ascontiguousarray(frames, FRAME))
+    with ffi.gc(lib.ss_beats_new(), lib.ss_beats_free) as beats:
+        lib.ss_beats_process(beats, source, len(frames), ffi.from_buffer("ss_beat_state[]", states))
+    return states

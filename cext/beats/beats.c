@@ -1,0 +1,216 @@
+/* The pulse network says where in a beat each moment seems to lie, and the lattice finds the grid that fits those
+ * sayings. A clock follows that grid, or the operator's, and sends the beats. The bar network hears each of them. */
+#include "api/beats.h"
+
+#include "beats/bar_inputs.h"
+#include "beats/bars.h"
+#include "beats/lattice.h"
+#include "beats/pulse_inputs.h"
+#include "beats/recurrent.h"
+#include "beats/taps.h"
+#include "dsp/denormals.h"
+#include "dsp/vector.h"
+
+/* The pulse network's outputs after the lattice's terms. */
+enum { MUSIC_LOGIT = SS_PHASE_TERMS + SS_TEMPO_TERMS, FIRST_BEAT_LOGIT };
+
+#define BLOCKS_PER_SECOND ((double)SS_SAMPLE_RATE / SS_BLOCK_SIZE)
+#define RENEWAL_SECONDS ((float)(SS_LATTICE_RENEWAL_STEPS * SS_PULSE_STEP_BLOCKS / BLOCKS_PER_SECOND))
+
+/* A beat that a correction of the clock has skipped is still sent, as if it were this late, up to twice that. */
+static const double LATEST_BLOCKS = 2;
+/* After a longer gap the grid would be off by more than a listener forgives. */
+static const double LONGEST_GAP_SECONDS = 4;
+static const double OLDEST_HINT_SECONDS = 16;
+/* The odds that a section of full strength gives its first beat. More lets the detector confirm its own mistakes. */
+static const float HINT_ODDS = 4.0f;
+static const double HINT_REACH_BEATS = 0.25;
+
+/* Share of the way per step that the belief in music and the grid's fit follow the network: about a second. */
+static const float BELIEF_RATE = 0.025f;
+/* A pulse begins above all three. Lower locks sooner, and on more speech. */
+static const float SURE_CONFIDENCE = 0.7f;
+static const float SURE_MUSIC = 0.7f;
+static const float SURE_FIT = 0.35f;
+/* Each second of a sure pulse earns so many seconds of coasting, up to a long break's length. */
+static const float COASTING_EARNED = 2.0f;
+static const float LONGEST_COASTING_SECONDS = 20.0f;
+/* Coasting runs out so many times faster in what is no music at all. */
+static const float HASTE_WITHOUT_MUSIC = 7.0f;
+/* A tapped grid yields after so long of silence, or of a sure pulse that it does not fit. */
+static const float TAP_PATIENCE_SECONDS = 12.0f;
+static const float SILENT_DB = -50.0f;
+
+struct ss_beats {
+    ss_lattice lattice;
+    ss_pulse_describer pulse_describer;
+    ss_bar_describer bar_describer;
+    ss_recurrent *pulse_network, *bar_network;
+    ss_bars bars;
+    ss_taps taps;
+    ss_beat_state state;
+    int64_t now;
+    double beats, rate; /* the clock: beats so far, and per block */
+    double last_sent;
+    float music, fit;
+    float coasting_seconds, tapped_seconds; /* what is left of each */
+};
+
+ss_beats *ss_beats_new(void)
+{
+    ss_beats *self = ss_allocate(sizeof *self);
+    if (!self)
+        return NULL;
+    self->pulse_network = ss_recurrent_new(ss_pulse_layers);
+    self->bar_network = ss_recurrent_new(ss_bar_layers);
+    if (!self->pulse_network || !self->bar_network) {
+        ss_beats_free(self);
+        return NULL;
+    }
+    ss_lattice_init(&self->lattice);
+    ss_bars_forget(&self->bars);
+    self->rate = self->lattice.pulse.rate;
+    self->last_sent = -INFINITY;
+    return self;
+}
+
+void ss_beats_free(ss_beats *self)
+{
+    if (!self)
+        return;
+    free(self->pulse_network);
+    free(self->bar_network);
+    free(self);
+}
+
+static void set_clock(ss_beats *self, const ss_pulse *pulse)
+{
+    self->beats += remainder(pulse->phase - self->beats, 1.0);
+    self->rate = pulse->rate;
+    self->state.confidence = pulse->confidence;
+}
+
+static void follow_taps(ss_beats *self, bool is_sure, bool is_silent)
+{
+    ss_pulse tapped = {.phase = self->beats, .rate = self->rate, .confidence = 1.0f};
+    if (is_sure && ss_taps_align(&tapped, &self->lattice.pulse)) {
+        set_clock(self, &tapped);
+        self->tapped_seconds = TAP_PATIENCE_SECONDS;
+    } else if (is_sure || is_silent) {
+        self->tapped_seconds -= RENEWAL_SECONDS;
+    }
+    if (self->tapped_seconds <= 0)
+        ss_bars_forget(&self->bars);
+}
+
+static void follow_lattice(ss_beats *self, bool is_silent)
+{
+    const ss_pulse *heard = &self->lattice.pulse;
+    const bool is_sure = heard->confidence > SURE_CONFIDENCE && self->music > SURE_MUSIC && self->fit > SURE_FIT;
+    const float change = is_sure ? COASTING_EARNED : -1.0f - HASTE_WITHOUT_MUSIC * (1 - self->music) * (1 - self->music);
+    self->coasting_seconds = ss_min(ss_max(self->coasting_seconds + change * RENEWAL_SECONDS, 0), LONGEST_COASTING_SECONDS);
+    if (self->tapped_seconds > 0) {
+        follow_taps(self, is_sure, is_silent);
+        return;
+    }
+    if (heard->is_new)
+        ss_bars_forget(&self->bars);
+    set_clock(self, heard);
+}
+
+static void hear_step(ss_beats *self, const float *inputs, bool is_silent)
+{
+    const float *outputs = ss_recurrent_step(self->pulse_network, inputs);
+    self->state.beat_salience = ss_lattice_salience(&self->lattice, outputs);
+    self->state.bar_salience = self->state.beat_salience * ss_logistic(outputs[FIRST_BEAT_LOGIT]);
+    self->music += BELIEF_RATE * ((is_silent ? 0.0f : ss_logistic(outputs[MUSIC_LOGIT])) - self->music);
+    self->fit = 1;
+    if (ss_lattice_step(&self->lattice, is_silent ? NULL : outputs))
+        follow_lattice(self, is_silent);
+}
+
+static void report(ss_beats *self)
+{
+    ss_beat_state *state = &self->state;
+    const double now = (double)self->now;
+    const bool has_passed = self->beats >= (double)(state->count + 1);
+    if (has_passed)
+        state->count = (int64_t)self->beats;
+    state->period = 1 / self->rate;
+    state->position = now - (self->beats - (double)state->count) * state->period;
+    state->bpm = (float)(60 * BLOCKS_PER_SECOND * self->rate);
+    state->has_pulse = self->coasting_seconds > 0 || self->tapped_seconds > 0;
+    state->is_beat = has_passed && state->has_pulse && now - state->position <= 2 * LATEST_BLOCKS &&
+                     now - self->last_sent > 0.5 * state->period;
+    if (state->is_beat)
+        self->last_sent = state->position = fmax(state->position, now - LATEST_BLOCKS);
+    if (has_passed || self->now == 1 || self->bars.beat < self->bars.pinned_until) {
+        const ss_bar_place place = ss_bars_place(&self->bars, state->count);
+        state->beat = place.beat;
+        state->beats_per_bar = place.beats_per_bar;
+        state->bar_confidence = place.confidence;
+    }
+}
+
+void ss_beats_step(ss_beats *self, const ss_music_frame *frame, ss_beat_state *state)
+{
+    const ss_float_mode mode = ss_denormals_off();
+    float pulse_inputs[SS_PULSE_INPUTS], bar_inputs[SS_BAR_INPUTS];
+    self->now++;
+    self->beats += self->rate;
+    if (ss_pulse_describe(&self->pulse_describer, frame, pulse_inputs))
+        hear_step(self, pulse_inputs, frame->level_db < SILENT_DB);
+    const int64_t open_beat = self->bar_describer.open_beat;
+    if (ss_bar_describe(&self->bar_describer, frame, self->beats, bar_inputs))
+        ss_bars_observe(&self->bars, open_beat, ss_recurrent_step(self->bar_network, bar_inputs));
+    report(self);
+    *state = self->state;
+    ss_denormals_restore(mode);
+}
+
+void ss_beats_process(ss_beats *self, const ss_music_frame *frames, size_t count, ss_beat_state *states)
+{
+    const ss_float_mode mode = ss_denormals_off();
+    for (size_t block = 0; block < count; block++)
+        ss_beats_step(self, frames + block, states + block);
+    ss_denormals_restore(mode);
+}
+
+void ss_beats_gap(ss_beats *self, int64_t block_count)
+{
+    if (block_count <= 0)
+        return;
+    self->now += block_count;
+    self->beats += (double)block_count * self->rate;
+    if ((double)block_count <= LONGEST_GAP_SECONDS * BLOCKS_PER_SECOND) {
+        ss_lattice_skip(&self->lattice, (int)block_count);
+        return;
+    }
+    ss_lattice_forget(&self->lattice);
+    ss_bars_forget(&self->bars);
+    ss_recurrent_forget(self->pulse_network);
+    ss_recurrent_forget(self->bar_network);
+    memset(&self->pulse_describer, 0, sizeof self->pulse_describer);
+    self->music = self->fit = self->coasting_seconds = self->tapped_seconds = 0;
+}
+
+void ss_beats_tap(ss_beats *self)
+{
+    ss_pulse tapped;
+    if (!ss_taps_add(&self->taps, self->now, &tapped))
+        return;
+    set_clock(self, &tapped);
+    self->tapped_seconds = TAP_PATIENCE_SECONDS;
+}
+
+void ss_beats_mark_downbeat(ss_beats *self)
+{
+    ss_bars_pin(&self->bars, llround(self->beats));
+}
+
+void ss_beats_hint_section(ss_beats *self, double position, float strength)
+{
+    const double age = (double)self->now - position, beats = self->beats - age * self->rate;
+    if (fabs(age) <= OLDEST_HINT_SECONDS * BLOCKS_PER_SECOND && strength > 0 && fabs(remainder(beats, 1.0)) < HINT_REACH_BEATS)
+        ss_bars_favour(&self->bars, llround(beats), powf(HINT_ODDS, ss_min(strength, 1.0f)));
+}

@@ -1,0 +1,208 @@
+/* Between renewals the cells stay in place and the evidence is shifted instead, so a step is one product per cell. */
+#include "beats/lattice.h"
+
+#include "api/beats.h"
+#include "api/beats_inputs.h"
+#include "dsp/maths.h"
+#include "dsp/vector.h"
+
+enum {
+    TEMPI = SS_LATTICE_TEMPI,
+    PHASES = SS_LATTICE_PHASES,
+    FINE = SS_LATTICE_FINE_PHASES,
+    RENEWAL_BLOCKS = SS_LATTICE_RENEWAL_STEPS * SS_PULSE_STEP_BLOCKS,
+    /* What counts as one grid: tempi within 4 % and phases within an eighth of a beat. */
+    NEAR_TEMPI = 3,
+    NEAR_PHASES = 6,
+};
+
+/* The network remembers, so its steps repeat each other and count only in part. More follows faster and errs more. */
+static const float PHASE_WEIGHT = 0.1f;
+static const float TEMPO_WEIGHT = 0.02f;
+/* Per renewal, the chance of each neighbouring tempo: more follows a live band, less coasts more exactly. */
+static const float DRIFT = 0.02f;
+/* Per renewal, the chance of any other grid: more finds a new track sooner, less sits out syncopation. */
+static const float JUMP = 1e-5f;
+/* Another grid must be so many times as likely to replace the one that is followed. */
+static const float LOYALTY = 3.0f;
+
+static double rate_of(double row)
+{
+    const double bpm = SS_BEATS_MIN_BPM * pow((double)SS_BEATS_MAX_BPM / SS_BEATS_MIN_BPM, row / (TEMPI - 1));
+    return bpm / 60 * SS_BLOCK_SIZE / SS_SAMPLE_RATE;
+}
+
+static double row_of(double rate)
+{
+    return (TEMPI - 1) * log(rate / rate_of(0)) / log((double)SS_BEATS_MAX_BPM / SS_BEATS_MIN_BPM);
+}
+
+static float wave(int term, double turns)
+{
+    const double angle = 2 * SS_PI * (term / 2 + 1) * turns;
+    return (float)(term % 2 ? sin(angle) : cos(angle));
+}
+
+void ss_lattice_init(ss_lattice *self)
+{
+    memset(self, 0, sizeof *self);
+    /* The even fine phases come first, then the odd ones. */
+    for (int term = 0; term < SS_PHASE_TERMS; term++)
+        for (int fine = 0; fine < FINE; fine++)
+            self->phase_waves[term][fine % 2 * PHASES + fine / 2] = wave(term, (double)fine / FINE);
+    for (int row = 0; row < TEMPI; row++) {
+        self->rates[row] = (float)rate_of(row);
+        for (int term = 0; term < SS_TEMPO_TERMS; term++)
+            self->tempo_waves[term][row] = wave(term, 0.5 * row / (TEMPI - 1));
+        for (int step = 0; step < SS_LATTICE_RENEWAL_STEPS; step++) {
+            const long fine = lround(rate_of(row) * (step + 1) * SS_PULSE_STEP_BLOCKS * FINE) % FINE;
+            self->offsets[step][row] = (uint8_t)(fine % 2 * 2 * PHASES + fine / 2);
+        }
+    }
+    self->pulse.rate = 2.0 * SS_BLOCK_SIZE / SS_SAMPLE_RATE;
+    ss_lattice_forget(self);
+}
+
+void ss_lattice_forget(ss_lattice *self)
+{
+    for (int row = 0; row < TEMPI; row++)
+        for (int cell = 0; cell < PHASES; cell++)
+            self->cells[row][cell] = 1.0f / (TEMPI * PHASES);
+}
+
+/* Writes the exponential of a weighted Fourier series at 96 points, held within what eight steps can multiply. */
+static void likelihoods(const float (*waves)[FINE], const float *terms, int count, float weight, float *restrict out)
+{
+    _Static_assert((int)TEMPI == (int)FINE, "tempi and phases share this function");
+    ss_vector sums[FINE / SS_LANES] = {{0}};
+    for (int term = 0; term < count; term++) {
+        SS_UNROLL
+        for (int part = 0; part < FINE / SS_LANES; part++)
+            sums[part] += terms[term] * ss_load(waves[term] + part * SS_LANES);
+    }
+    memcpy(out, sums, sizeof sums);
+    for (int i = 0; i < FINE; i++)
+        out[i] = ss_exp(ss_min(ss_max(weight * out[i], -4.0f), 4.0f));
+}
+
+static void weigh(ss_lattice *self, const float *terms)
+{
+    float fine[FINE], twice[2 * FINE];
+    likelihoods(((const ss_lattice *)self)->phase_waves, terms, SS_PHASE_TERMS, PHASE_WEIGHT, fine);
+    for (int part = 0; part < 4; part++)
+        memcpy(twice + part * PHASES, fine + part / 2 * PHASES, PHASES * sizeof(float));
+    for (int row = 0; row < TEMPI; row++) {
+        const float *shifted = twice + self->offsets[self->steps][row];
+        SS_UNROLL
+        for (int cell = 0; cell < PHASES; cell += SS_LANES)
+            ss_store(self->cells[row] + cell, ss_load(self->cells[row] + cell) * ss_load(shifted + cell));
+    }
+    for (int term = 0; term < SS_TEMPO_TERMS; term++)
+        self->tempo_terms[term] += terms[SS_PHASE_TERMS + term];
+}
+
+/* Moves each row on by its tempo into `moved`, and returns the sum of all. A quadratic spline spreads the phase by the
+ * same amount whatever the fraction of the shift, so that it favours no tempo. */
+static float advance(ss_lattice *self, int blocks, int *best_row)
+{
+    float weights[TEMPI], total = 0.0f, most = 0.0f;
+    likelihoods(((const ss_lattice *)self)->tempo_waves, self->tempo_terms, SS_TEMPO_TERMS, TEMPO_WEIGHT, weights);
+    memset(self->tempo_terms, 0, sizeof self->tempo_terms);
+    for (int row = 0; row < TEMPI; row++) {
+        const float shift = self->rates[row] * (float)(blocks * PHASES);
+        const int whole = (int)(shift + 0.5f);
+        const float rest = shift - (float)whole;
+        const float further = 0.5f * (0.5f + rest) * (0.5f + rest), nearer = 0.5f * (0.5f - rest) * (0.5f - rest);
+        float twice[2 * PHASES + 1];
+        memcpy(twice, self->cells[row], sizeof self->cells[row]);
+        memcpy(twice + PHASES, self->cells[row], sizeof self->cells[row]);
+        twice[2 * PHASES] = twice[0];
+        ss_vector sum = {0};
+        SS_UNROLL
+        for (int cell = 0; cell < PHASES; cell += SS_LANES) {
+            const float *from = twice + PHASES - whole % PHASES + cell;
+            const ss_vector moved = weights[row] * (further * ss_load(from - 1) + nearer * ss_load(from + 1) +
+                                                    (1.0f - further - nearer) * ss_load(from));
+            ss_store(self->moved[row + 1] + cell, moved);
+            sum += moved;
+        }
+        const float mass = ss_sum(sum);
+        total += mass;
+        if (mass > most)
+            most = mass, *best_row = row;
+    }
+    return total;
+}
+
+static void drift(ss_lattice *self, float total)
+{
+    memcpy(self->moved[0], self->moved[1], sizeof self->moved[0]);
+    memcpy(self->moved[TEMPI + 1], self->moved[TEMPI], sizeof self->moved[0]);
+    const float stay = (1.0f - 2 * DRIFT) / total, move = DRIFT / total;
+    for (int row = 0; row < TEMPI; row++)
+        for (int cell = 0; cell < PHASES; cell++)
+            self->cells[row][cell] = stay * self->moved[row + 1][cell] +
+                                     move * (self->moved[row][cell] + self->moved[row + 2][cell]) + JUMP / (TEMPI * PHASES);
+}
+
+/* The mean of the cells around one. */
+static ss_pulse pulse_near(const ss_lattice *self, int row, int cell)
+{
+    float mass = 0.0f, rate = 0.0f, offset = 0.0f;
+    for (int near = row > NEAR_TEMPI ? row - NEAR_TEMPI : 0; near <= row + NEAR_TEMPI && near < TEMPI; near++) {
+        float row_mass = 0.0f, row_offset = 0.0f;
+        for (int away = -NEAR_PHASES; away <= NEAR_PHASES; away++) {
+            const float value = self->cells[near][(unsigned)(cell + away + PHASES) % PHASES];
+            row_mass += value;
+            row_offset += value * (float)away;
+        }
+        mass += row_mass, offset += row_offset, rate += row_mass * self->rates[near];
+    }
+    const double phase = (cell + offset / mass) / PHASES;
+    return (ss_pulse){.phase = phase - floor(phase), .rate = rate / mass, .confidence = ss_min(mass, 1.0f)};
+}
+
+static void renew(ss_lattice *self, int blocks)
+{
+    int best_row = 0, best_cell = 0;
+    drift(self, advance(self, blocks, &best_row));
+    const double phase = self->pulse.phase + self->pulse.rate * blocks;
+    self->pulse = pulse_near(self, (int)(row_of(self->pulse.rate) + 0.5), (int)(phase * PHASES + 0.5) % PHASES);
+    if (self->pulse.confidence * LOYALTY >= 1.0f)
+        return;
+    for (int cell = 1; cell < PHASES; cell++)
+        if (self->cells[best_row][cell] > self->cells[best_row][best_cell])
+            best_cell = cell;
+    const ss_pulse rival = pulse_near(self, best_row, best_cell);
+    if (rival.confidence > LOYALTY * self->pulse.confidence) {
+        self->pulse = rival;
+        self->pulse.is_new = true;
+    }
+}
+
+bool ss_lattice_step(ss_lattice *self, const float *terms)
+{
+    if (terms)
+        weigh(self, terms);
+    self->steps = (self->steps + 1) % SS_LATTICE_RENEWAL_STEPS;
+    if (self->steps == 0)
+        renew(self, RENEWAL_BLOCKS);
+    return self->steps == 0;
+}
+
+void ss_lattice_skip(ss_lattice *self, int blocks)
+{
+    renew(self, blocks);
+}
+
+float ss_lattice_salience(const ss_lattice *self, const float *terms)
+{
+    float fine[FINE], early = 0.0f, all = 0.0f;
+    likelihoods(self->phase_waves, terms, SS_PHASE_TERMS, 0.5f, fine);
+    for (int cell = 0; cell < PHASES; cell++) {
+        all += fine[cell] * fine[cell];
+        if (cell == PHASES / 4 - 1)
+            early = all;
+    }
+    return early / all;
+}

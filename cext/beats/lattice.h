@@ -1,0 +1,50 @@
+/* A forward filter over every tempo and every phase of the beat. */
+#ifndef SS_BEATS_LATTICE_H
+#define SS_BEATS_LATTICE_H
+
+#include "api/core.h"
+
+enum {
+    SS_LATTICE_TEMPI = 96, /* 1.4 % apart */
+    SS_LATTICE_PHASES = 48,
+    /* Evidence is read at this many phases, since between renewals each tempo's cells lie at its own offset. */
+    SS_LATTICE_FINE_PHASES = 2 * SS_LATTICE_PHASES,
+    SS_LATTICE_RENEWAL_STEPS = 8,
+    SS_PHASE_TERMS = 16,
+    SS_TEMPO_TERMS = 12,
+};
+
+/* A beat grid, as of now. */
+typedef struct {
+    double phase;     /* 0 to 1 */
+    double rate;      /* beats per block */
+    float confidence; /* the probability of the tempi and phases around it */
+    bool is_new;      /* no continuation of the one before */
+} ss_pulse;
+
+typedef struct {
+    float cells[SS_LATTICE_TEMPI][SS_LATTICE_PHASES];
+    float moved[SS_LATTICE_TEMPI + 2][SS_LATTICE_PHASES];
+    float phase_waves[SS_PHASE_TERMS][SS_LATTICE_FINE_PHASES], tempo_waves[SS_TEMPO_TERMS][SS_LATTICE_TEMPI];
+    float rates[SS_LATTICE_TEMPI], tempo_terms[SS_TEMPO_TERMS];
+    uint8_t offsets[SS_LATTICE_RENEWAL_STEPS][SS_LATTICE_TEMPI];
+    int steps;
+    ss_pulse pulse;
+} ss_lattice;
+
+void ss_lattice_init(ss_lattice *self);
+
+/* Makes every tempo and phase equally likely. */
+void ss_lattice_forget(ss_lattice *self);
+
+/* Moves on by a step of the pulse network, and weighs its evidence: the Fourier coefficients of the log-likelihood of
+ * the phase and then of the tempo. Returns whether `pulse` was renewed. NULL is no evidence. */
+bool ss_lattice_step(ss_lattice *self, const float *terms);
+
+/* Moves on by blocks that were not heard. */
+void ss_lattice_skip(ss_lattice *self, int blocks);
+
+/* The probability, by one step's evidence alone, that a beat fell within the last quarter of a beat. */
+float ss_lattice_salience(const ss_lattice *self, const float *terms);
+
+#endif

@@ -1,0 +1,30 @@
+/* Describes each step's onsets, and how the onsets of the last seconds repeat, for the pulse network. */
+#ifndef SS_BEATS_PULSE_INPUTS_H
+#define SS_BEATS_PULSE_INPUTS_H
+
+#include "api/beats_inputs.h"
+
+enum {
+    SS_PULSE_PAIRS = SS_MUSIC_BANDS / 2,
+    SS_PULSE_LAGS = 128, /* 3 s: a bar at 80 bpm */
+    SS_PULSE_ENVELOPES = 4,
+};
+
+/* All zeros is the start. */
+typedef struct {
+    float bands_db[2][SS_MUSIC_BANDS]; /* of the two blocks before */
+    float rises[SS_MUSIC_BANDS], sums_db[SS_MUSIC_BANDS], lateness[2];
+    float usual_db[SS_PULSE_PAIRS], peak_db;
+    float notes[2][SS_MUSIC_NOTES]; /* roots of the amplitudes, of the two steps before */
+    float usual_chroma[2][SS_MUSIC_PITCH_CLASSES];
+    /* Rings, each written twice so that all lags lie in a row from `newest` on. The first is the sum of the others. */
+    float envelopes[SS_PULSE_ENVELOPES][2 * SS_PULSE_LAGS], usual_envelope[SS_PULSE_ENVELOPES];
+    float correlation[SS_PULSE_LAGS];
+    int newest;
+    int64_t blocks;
+} ss_pulse_describer;
+
+/* Returns whether the block ends a step, and then writes SS_PULSE_INPUTS values. */
+bool ss_pulse_describe(ss_pulse_describer *self, const ss_music_frame *frame, float *inputs);
+
+#endif
