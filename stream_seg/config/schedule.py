@@ -26,7 +26,7 @@ class PlannedSilence(Table, frozen=True):
         start, end = _moment(str(self.start)), _moment(str(self.end))
         zone = time_zone(self.timezone)
         for day in self.days:
-            _weekday(day)
+            weekday(day)
         if isinstance(start, time) and isinstance(end, time):
             if start == end != time(0):
                 raise ValueError('from and to are the same; a whole day is from "00:00" to "24:00"')
@@ -50,7 +50,7 @@ class PlannedSilence(Table, frozen=True):
             began = now - timedelta(days=1)
         else:
             return False
-        return not self.days or began.weekday() in map(_weekday, self.days)
+        return not self.days or began.weekday() in map(weekday, self.days)
 
 
 def unix_time(moment: datetime, zone: ZoneInfo | None) -> float:
@@ -70,7 +70,7 @@ def time_zone(name: str | None) -> ZoneInfo | None:
 
 
 @cache
-def _weekday(name: str) -> int:
+def weekday(name: str) -> int:
     for number, day in enumerate(_DAYS):
         if len(name) >= 2 and day.startswith(name.lower()):
             return number

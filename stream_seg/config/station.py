@@ -1,7 +1,7 @@
 """The tables for monitoring: `[alarms]`, `[journal]` and `[monitor]`."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 from urllib.parse import urlsplit
 
 from msgspec import Meta
@@ -38,6 +38,11 @@ class AlarmSettings(Table, frozen=True):
     def delay_seconds(self, fault: SoundFault) -> float:
         """How long this fault lasts before it raises its alarm."""
         return float(getattr(self, f"{fault}_seconds"))
+
+    @property
+    def names(self) -> list[str]:
+        """The alarms that a source with these rules can raise."""
+        return ["offline", *(fault for fault in get_args(SoundFault) if fault not in self.ignore)]
 
     def silence_is_planned(self, unix_time: float) -> bool:
         return any(silence.covers(unix_time) for silence in self.planned_silence)

@@ -62,3 +62,13 @@ def journal_name(unix_time: float, node: str, run: str, number: int) -> str:
 
 def clip_name(unix_time: float, node: str, source: str, alarm: str) -> str:
     return _file_name(unix_time, node, source, alarm) + ".alarm.flac"
+
+
+def spoken_duration(seconds: float) -> str:
+    """Such as 42 s, 3 min 5 s, 2 h 10 min, or 3 d 4 h."""
+    minutes, rest = divmod(round(seconds), 60)
+    if not minutes:
+        return f"{rest} s" if seconds >= 10 else f"{seconds:.2g} s"
+    if minutes < 60:
+        return f"{minutes} min {rest} s"
+    return f"{minutes // 60} h {minutes % 60} min" if minutes < 2_880 else f"{minutes // 1_440} d {minutes // 60 % 24} h"

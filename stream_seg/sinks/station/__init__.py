@@ -1,7 +1,22 @@
-"""The station sinks."""
+"""The sinks for unattended monitoring. Each is imported only when it is used, to start quickly."""
 
 from stream_seg.sinks.base import Hub, Sink
+from stream_seg.sinks.station.tally import Tally
 
 
 def create(hub: Hub) -> list[Sink]:
-    return []
+    sinks: list[Sink] = [Tally(hub)]
+    journal, monitor = hub.settings.journal, hub.settings.monitor
+    if monitor.webhook:
+        from stream_seg.sinks.station.webhook import Webhook
+
+        sinks.append(Webhook(hub, monitor.webhook))
+    if monitor.home_assistant:
+        from stream_seg.sinks.station.home_assistant import HomeAssistant
+
+        sinks.append(HomeAssistant(hub))
+    if journal.path != "none" and (journal.path or not hub.fast):
+        from stream_seg.sinks.station.journal import Journal
+
+        sinks.append(Journal(hub))
+    return sinks

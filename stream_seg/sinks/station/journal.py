@@ -1,0 +1,186 @@
+"""Keeps the journal, on a thread of its own, so that a slow or full disk holds up nothing."""
+
+import asyncio
+import errno
+import logging
+import os
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from stream_seg.audio import Chunk
+from stream_seg.errors import OutputError
+from stream_seg.events import Alarm, AnyEvent
+from stream_seg.journal.format import Mark, default_folder, to_timestamp
+from stream_seg.journal.writer import JournalWriter, make_folder
+from stream_seg.sinks.base import Hub, OutputStatus, Sink, SourceStatus
+from stream_seg.sinks.station.clips import Clip, Clipper
+
+log = logging.getLogger(__name__)
+
+ALARM_SOURCE = "journal"
+ALARMS = ("disk_full", "write_failed")
+QUEUE_RECORDS = 50_000  # what waits for a full disk: some hours of a hundred stations
+_QUEUE_CLIPS = 200
+_FAST_BACKLOG = 1_000
+_ALIVE_SECONDS = 30.0  # how exactly a report can tell when a killed process stopped
+_RETRY_SECONDS = 1.0
+_SHOW_EVENTS = ("cue", "cancel", "upcoming", "beat")  # worth replaying at a gig, and only bulk for a station
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+class Journal(Sink):
+    def __init__(self, hub: Hub) -> None:
+        super().__init__(hub)
+        self._settings = settings = hub.settings.journal
+        self._folder = Path(settings.path).expanduser() if settings.path else default_folder()
+        if settings.path and self._folder.exists() and not self._folder.is_dir():
+            raise OutputError(f"the journal is a folder, and {self._folder} is a file; choose another path")
+        self._writer = JournalWriter(self._folder, settings, hub.settings.node)
+        self._clipper = Clipper(hub, self._queue_clip) if settings.alarm_audio else None
+        self._status = OutputStatus("journal", detail=str(self._folder))
+        self.outputs = (self._status,)
+        self._records: deque[AnyEvent | Mark] = deque(maxlen=QUEUE_RECORDS)
+        self._clips: deque[Clip] = deque()
+        self._wake = threading.Event()
+        self._closing = False
+        self._thread: threading.Thread | None = None
+        self._progress, self._closed = asyncio.Event(), asyncio.Event()
+        self._failure: tuple[str, float] | None = None  # the alarm, and when it began
+
+    async def start(self) -> None:
+        # Trouble with the default folder becomes an alarm: nobody asked for it, so it must not stop a show.
+        if self._settings.path:
+            try:
+                make_folder(self._folder)
+            except OSError as error:
+                if error.errno not in _NO_ROOM:
+                    raise OutputError(f"cannot keep the journal in {self._folder}: {error.strerror}") from None
+            else:
+                if not os.access(self._folder, os.W_OK | os.X_OK):
+                    raise OutputError(f"cannot keep the journal in {self._folder}: it is not writable")
+
+    async def catch_up(self) -> None:
+        while self._status.healthy and (len(self._records) > _FAST_BACKLOG or self._clips):
+            self._progress.clear()
+            await self._progress.wait()
+
+    async def stop(self) -> None:
+        for source in self.hub.sources.values():
+            self.on_source_removed(source)
+        if self._thread:
+            self._closing = True
+            self._wake.set()
+            await self._closed.wait()
+            if lost := len(self._records) + self._status.dropped:
+                log.warning("%d records never reached the journal", lost)
+
+    def on_source_added(self, source: SourceStatus) -> None:
+        self._queue(Mark("start", to_timestamp(time.time()), source.name))
+
+    def on_source_removed(self, source: SourceStatus) -> None:
+        heard_last = source.epoch and "offline" not in source.alarms and not source.trouble
+        self._queue(Mark("stop", to_timestamp(source.epoch + source.time if heard_last else time.time()), source.name))
+        if self._clipper:
+            self._clipper.release(source.name)
+
+    def on_audio(self, source: SourceStatus, chunk: Chunk) -> None:
+        self._begin()
+        if self._clipper:
+            self._clipper.hear(source, chunk)
+
+    def on_event(self, event: AnyEvent) -> None:
+        self._begin()
+        if self._is_wanted(event):
+            self._queue(event)
+        if self._clipper and isinstance(event, Alarm) and event.active:
+            self._clipper.request(event)
+
+    def _is_wanted(self, event: AnyEvent) -> bool:
+        if self._settings.events is not None:
+            return event.event_type in self._settings.events
+        if event.event_type in _SHOW_EVENTS:
+            source = self.hub.sources.get(event.source)
+            return not source or source.settings.analysis.detect != "items"
+        return event.event_type != "segments"
+
+    def _queue(self, record: AnyEvent | Mark) -> None:
+        self._status.dropped += len(self._records) == QUEUE_RECORDS
+        self._records.append(record)
+        self._wake.set()
+
+    def _queue_clip(self, clip: Clip) -> None:
+        if self._status.healthy and len(self._clips) < _QUEUE_CLIPS:
+            self._clips.append(clip)
+            self._wake.set()
+
+    def _begin(self) -> None:
+        """Only once there is something to record, so that a run with a mistyped source leaves no file."""
+        if not self._thread:
+            self._thread = threading.Thread(
+                target=self._work, args=(asyncio.get_running_loop(),), name="journal", daemon=True
+            )
+            self._thread.start()
+
+    def _work(self, loop: asyncio.AbstractEventLoop) -> None:
+        def tell(callback: Callable[..., None], *arguments: object) -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(callback, *arguments)
+
+        alive_due, closing = time.monotonic() + _ALIVE_SECONDS, False
+        try:
+            while not closing:
+                self._wake.clear()
+                closing = self._closing
+                if time.monotonic() >= alive_due and not closing:
+                    alive_due = time.monotonic() + _ALIVE_SECONDS
+                    self._records.append(Mark("alive", to_timestamp(time.time())))
+                error = self._write(closing)
+                tell(self._report, error)
+                if not closing:
+                    self._wake.wait(_RETRY_SECONDS)
+        finally:
+            tell(self._closed.set)
+
+    def _write(self, closing: bool) -> OSError | None:
+        try:
+            self._writer.tidy()
+            self._writer.write(self._waiting())
+            while self._clips:
+                clip = self._clips.popleft()
+                try:
+                    self._writer.write_clip(clip.name, clip.to_flac())
+                except OSError as error:
+                    log.warning("cannot save %s: %s", clip.name, error.strerror)
+                self._writer.write(self._waiting())
+            if closing:
+                self._writer.tidy()
+                self._writer.close()
+        except OSError as error:
+            self._clips.clear()
+            return error
+        return None
+
+    def _waiting(self) -> Iterator[AnyEvent | Mark]:
+        for _ in range(len(self._records)):
+            self._status.sent += 1
+            yield self._records.popleft()
+
+    def _report(self, error: OSError | None) -> None:
+        self._progress.set()
+        self._status.healthy = error is None
+        self._status.detail = f"{self._folder}: {error.strerror}" if error else str(self._folder)
+        if error and not self._failure:
+            log.error("cannot write the journal in %s; the monitoring goes on", self._status.detail)
+            self._failure = ALARMS[error.errno not in _NO_ROOM], time.monotonic()
+            self._emit(self._failure[0], True, 0.0, self._status.detail)
+        elif self._failure and not error:
+            log.info("the journal is being written again")
+            (alarm, began), self._failure = self._failure, None
+            self._emit(alarm, False, round(time.monotonic() - began, 3), "")
+
+    def _emit(self, alarm: str, active: bool, seconds: float, detail: str) -> None:
+        self.hub.emit(Alarm(source=ALARM_SOURCE, time=0.0, decided=0.0, alarm=alarm, active=active, duration=seconds, detail=detail))
