@@ -17,9 +17,13 @@ from stream_seg.files import refuse_existing, write_text
 @click.option("--on", "day", metavar="DAY", help="One day, or one month.")
 @click.option("--source", "sources", multiple=True, metavar="NAME", help="Only this source; may be repeated.")
 @click.option("--timezone", metavar="ZONE", help="Such as Europe/Berlin or UTC.  [default: this machine's]")
-@click.option("--config", type=click.Path(path_type=Path), metavar="FILE", help="Read the journal that these settings name.")
+@click.option(
+    "--config", type=click.Path(path_type=Path), metavar="FILE", help="Read the journal that these settings name."
+)
 @click.option("--out", "-o", type=click.Path(path_type=Path), metavar="FILE", help="Write FILE.csv or FILE.html.")
-@click.option("--format", "form", type=click.Choice(["csv", "html"], case_sensitive=False), help="[default: by --out, or csv]")
+@click.option(
+    "--format", "form", type=click.Choice(["csv", "html"], case_sensitive=False), help="[default: by --out, or csv]"
+)
 @click.option("--force", is_flag=True, help="Replace the file if it exists.")
 def command(
     journal: Path | None,

@@ -118,7 +118,8 @@ def _unheard(session: Session) -> list[Interval]:
 
 
 def _items(session: Session, first: float, last: float) -> Iterator[Row]:
-    contents, titles, loudness = (sorted(e, key=_time) for e in (session.contents, session.titles, session.loudness))
+    contents, titles = sorted(session.contents, key=_time), sorted(session.titles, key=_time)
+    loudness = sorted(session.loudness, key=_time)
     unheard = _unheard(session)
     cuts = sorted({session.start, session.end, *session.boundaries, *(edge for gap in unheard for edge in gap)})
     for began, ended in pairwise(cuts):

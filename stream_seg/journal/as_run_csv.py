@@ -19,7 +19,9 @@ def to_csv(logs: list[SourceLog], zone: tzinfo | None) -> str:
     writer = csv.DictWriter(text, COLUMNS, lineterminator="\n")
     writer.writeheader()
 
-    def write(log: SourceLog, start: float, end: float, contents: dict[str, float], **cells: str | float | None) -> None:
+    def write(
+        log: SourceLog, start: float, end: float, contents: dict[str, float], **cells: str | float | None
+    ) -> None:
         cells |= {"source": log.source, "node": log.node}
         cells |= {f"{content}_percent": percent(contents, content) for content in ("speech", "music")}
         cells |= {"start": _moment(start, zone), "end": _moment(end, zone)}
@@ -28,7 +30,15 @@ def to_csv(logs: list[SourceLog], zone: tzinfo | None) -> str:
     for log in logs:
         for row in log.rows:
             texts = {"type": row.kind, "what": row.what, "title": row.title, "detail": row.detail}
-            write(log, row.start, row.end, row.content_seconds, seconds=row.seconds, loudness_lufs=row.loudness_lufs, **texts)
+            write(
+                log,
+                row.start,
+                row.end,
+                row.content_seconds,
+                seconds=row.seconds,
+                loudness_lufs=row.loudness_lufs,
+                **texts,
+            )
         totals = {"seconds": log.monitored_seconds, "outage_seconds": log.outage_seconds}
         write(log, log.start, log.end, log.content_seconds, type="total", **totals)
     return text.getvalue()

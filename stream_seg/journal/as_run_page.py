@@ -70,8 +70,8 @@ class _Page:
 
     def section(self, number: int, log: SourceLog) -> Iterator[str]:
         yield f'<section id="source-{number}"><h2>{self._heading(log)}</h2><table>'
-        yield '<thead><tr><th>Start</th><th class="number">Length</th><th>On air</th><th class="wide">Title or cause</th>'
-        yield '<th class="number">LUFS</th></tr></thead><tbody>'
+        yield '<thead><tr><th>Start</th><th class="number">Length</th><th>On air</th>'
+        yield '<th class="wide">Title or cause</th><th class="number">LUFS</th></tr></thead><tbody>'
         for day, rows in groupby(log.rows, lambda row: self.local(row.start).date()):
             yield f'<tr class="day"><th colspan="5">{day:%A %d %B %Y}</th></tr>'
             yield from map(self._row, rows)
@@ -86,7 +86,8 @@ class _Page:
             text += f' <a href="{escape(link)}">listen</a>'
         loudness = "" if row.loudness_lufs is None else f"{row.loudness_lufs:.1f}".replace("-", "−")
         return (
-            f'<tr class="{_colour(row)}"><td>{self.local(row.start):%H:%M:%S}</td>{_cells([spoken_duration(row.seconds)])}'
+            f'<tr class="{_colour(row)}"><td>{self.local(row.start):%H:%M:%S}</td>'
+            f"{_cells([spoken_duration(row.seconds)])}"
             f'<td><i></i>{_name(row)}</td><td class="wide">{text}</td>{_cells([loudness])}</tr>'
         )
 

@@ -71,4 +71,6 @@ def spoken_duration(seconds: float) -> str:
         return f"{rest} s" if seconds >= 10 else f"{seconds:.2g} s"
     if minutes < 60:
         return f"{minutes} min {rest} s"
-    return f"{minutes // 60} h {minutes % 60} min" if minutes < 2_880 else f"{minutes // 1_440} d {minutes // 60 % 24} h"
+    return (
+        f"{minutes // 60} h {minutes % 60} min" if minutes < 2_880 else f"{minutes // 1_440} d {minutes // 60 % 24} h"
+    )

@@ -95,12 +95,14 @@ def _date(words: str, today: datetime) -> tuple[datetime, relativedelta]:
     words = re.sub(r"(?<= )(\d\d?)\.(\d\d)$", r"\1:\2", words)
 
     def read(default: datetime, *, day_first: bool = False) -> datetime:
-        return parser.parse(words.upper(), default, dayfirst=day_first, tzinfos=_zone_in_text)
+        return parser.parse(words.upper(), default=default, dayfirst=day_first, tzinfos=_zone_in_text)
 
     new_year = today.replace(month=1, day=1)
     moment = read(new_year)
     if re.match(r"([a-z]+,? )?\d\d?[/ -]\d", words) and (other := read(new_year, day_first=True)) != moment:
-        raise SettingsError(f"{words} could be {moment:%d %B} or {other:%d %B}; write the year first, or the month's name")
+        raise SettingsError(
+            f"{words} could be {moment:%d %B} or {other:%d %B}; write the year first, or the month's name"
+        )
     # What the text leaves open shows when the defaults change.
     probe = read(datetime(today.year - 4, 12, 28, 23))
     if probe.month != moment.month and probe.year != moment.year:  # no month, so today's

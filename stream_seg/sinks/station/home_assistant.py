@@ -90,7 +90,11 @@ class HomeAssistant(Sink):
 
         entities = [
             ("sensor", "title", state("value_json.title", icon="mdi:music-note")),
-            ("sensor", "loudness", state("value_json.loudness_lufs", unit_of_measurement="LUFS", state_class="measurement")),
+            (
+                "sensor",
+                "loudness",
+                state("value_json.loudness_lufs", unit_of_measurement="LUFS", state_class="measurement"),
+            ),
             ("event", "boundary", {"state_topic": root + "boundary", "event_types": ["boundary"]}),
         ]
         if source.settings.analysis.detect == "items":

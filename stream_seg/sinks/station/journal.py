@@ -183,4 +183,8 @@ class Journal(Sink):
             self._emit(alarm, False, round(time.monotonic() - began, 3), "")
 
     def _emit(self, alarm: str, active: bool, seconds: float, detail: str) -> None:
-        self.hub.emit(Alarm(source=ALARM_SOURCE, time=0.0, decided=0.0, alarm=alarm, active=active, duration=seconds, detail=detail))
+        self.hub.emit(
+            Alarm(
+                source=ALARM_SOURCE, time=0.0, decided=0.0, alarm=alarm, active=active, duration=seconds, detail=detail
+            )
+        )
