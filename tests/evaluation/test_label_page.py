@@ -139,6 +139,30 @@ def test_formats_that_browsers_lack_play_and_a_broken_file_is_named(page, serve,
         assert page.locator("#audio").evaluate("audio => audio.duration") == pytest.approx(4, abs=0.05)
 
 
+HEAR_AFTER_SEEKING = """async (audio, seconds) => {
+  const context = new AudioContext(), analyser = context.createAnalyser(), samples = new Float32Array(2048);
+  context.createMediaElementSource(audio).connect(analyser).connect(context.destination);
+  audio.currentTime = seconds;
+  await audio.play();
+  do {
+    await new Promise((resolve) => setTimeout(resolve, 20));
+    analyser.getFloatTimeDomainData(samples);
+  } while (audio.currentTime < seconds + 0.3 || !samples.at(-1));
+  return [audio.currentTime, samples.at(-1)];
+}"""
+
+
+def test_after_a_seek_the_clock_tells_what_is_heard(page, serve, tmp_path):
+    # Noise takes most of the bytes, so a seek by bit rate would land far off. After it, each sample states its time.
+    samples = np.arange(100 * 44_100, dtype=np.float32) / (100 * 44_100)
+    samples[: 20 * 44_100] = music.noise(20)
+    with serve(music.write(tmp_path / "ramp.wav", samples), "--plain") as program:
+        page.goto(program.url)
+        ready(page)
+        clock, sample = page.locator("#audio").evaluate(HEAR_AFTER_SEEKING, 40)
+        assert sample * 100 == pytest.approx(clock, abs=1)
+
+
 def test_bad_requests_change_nothing(serve, songs, tmp_path):
     good = {"number": 0, "song": "two", "action": "add", "time": 1}
     with serve(songs, "--plain") as program:
