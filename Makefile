@@ -21,8 +21,10 @@ lint: $(VENV)/installed-dev
 test-c:
 	$(MAKE) -C cext VARIANT=sanitized
 
-bench: $(VENV)/installed-bench
-	$(BIN)/python -m benchmarks.speed
+# `make bench CORPUS=folder` measures on real music; without it, on synthesised music.
+bench: $(VENV)/installed
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --requirement benchmarks/requirements.txt
+	$(BIN)/python benchmarks/speed.py $${CORPUS:+"$$CORPUS"}
 
 clean:
 	rm -rf build dist *.egg-info stream_seg/*.so $(VENV)
@@ -35,7 +37,7 @@ $(VENV)/installed: $(BUILD_INPUTS) | $(BIN)/python
 	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
 
-$(VENV)/installed-%: $(BUILD_INPUTS) | $(BIN)/python
-	@echo "Installing stream-seg[$*] into $(VENV) ..."
-	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+$(VENV)/installed-dev: $(BUILD_INPUTS) | $(BIN)/python
+	@echo "Installing stream-seg[dev] into $(VENV) ..."
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[dev]"
 	@touch $@ $(VENV)/installed

@@ -9,13 +9,13 @@ import json
 import subprocess
 import tempfile
 import time
-from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import psutil
 
 from stream_seg.audio import SAMPLE_RATE
+from stream_seg.journal.format import from_timestamp
 from stream_seg.sources.decode import read_mono
 from tests.support import music
 from tests.support.programs import running_stream_seg, stream_seg, wait_until
@@ -26,7 +26,7 @@ SAME_BOUNDARY_SECONDS = 0.5
 
 
 def unix_time(event: dict) -> float:
-    return datetime.fromisoformat(event["timestamp"]).timestamp()
+    return from_timestamp(event["timestamp"])
 
 
 def first_sound(pulse: PulseAudio) -> float:
@@ -77,7 +77,9 @@ def main() -> None:
     errors = 1000 * np.abs(errors[np.abs(errors) < SAME_BOUNDARY_SECONDS])
     print("| Figure | Measured |\n| --- | --- |")
     print(f"| The file's boundaries that also arrived live | {len(errors)} of {len(expected)} |")
-    print(f"| Their timestamps against the wall clock | median {np.median(errors):.0f} ms, at most {errors.max():.0f} ms |")
+    print(
+        f"| Their timestamps against the wall clock | median {np.median(errors):.0f} ms, at most {errors.max():.0f} ms |"
+    )
     print(f"| Gaps | {len(gaps)} |")
     print(f"| From the start to the first sample heard | {unix_time(first) - first['time'] - launched:.2f} s |")
     print(f"| CPU, both processes | {100 * share:.1f} % of a core |")

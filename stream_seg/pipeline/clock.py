@@ -1,14 +1,9 @@
 """Ties a stream's own time to the wall clock."""
 
 import math
-from datetime import UTC, datetime
 
 # Longer than any burst or HLS segment. A shorter window would follow a slow source's drift more closely.
 _WINDOW_SECONDS = 30.0
-
-
-def iso_timestamp(unix_time: float) -> str:
-    return datetime.fromtimestamp(unix_time, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class StreamClock:

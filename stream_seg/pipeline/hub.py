@@ -14,7 +14,7 @@ from stream_seg.config.settings import Settings
 from stream_seg.config.source import SourceSettings
 from stream_seg.errors import InputError, StreamSegError
 from stream_seg.events import Alarm, AnyEvent
-from stream_seg.pipeline.clock import iso_timestamp
+from stream_seg.journal.format import to_timestamp
 from stream_seg.pipeline.sinks import SinkGroup
 from stream_seg.pipeline.stream import Stream
 from stream_seg.sinks.base import Hub, OutputStatus, Sink, SourceStatus
@@ -121,7 +121,7 @@ class Pipeline:
     def emit(self, event: AnyEvent) -> None:
         status = self.sources.get(event.source)
         event = msgspec.structs.replace(
-            event, timestamp=iso_timestamp(status.epoch + event.time if status else time.time())
+            event, timestamp=to_timestamp(status.epoch + event.time if status else time.time())
         )
         if status:
             status.latest[event.event_type] = event

@@ -66,6 +66,8 @@ class SinkGroup:
                 await sink.stop()
         except TimeoutError:
             log.warning("%s did not finish in time, and may have lost its last events", type(sink).__name__)
+        except StreamSegError as error:
+            self._fail(error)
         except Exception:
             self._report(sink)
         finally:

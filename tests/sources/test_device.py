@@ -2,12 +2,12 @@
 
 import signal
 import time
-from datetime import datetime
 
 import numpy as np
 import psutil
 import pytest
 
+from stream_seg.journal.format import from_timestamp
 from tests.support import music
 from tests.support.programs import refusal, running_stream_seg, stream_seg, wait_until
 from tests.support.servers import mosquitto_sub
@@ -20,7 +20,7 @@ def listening(pulseaudio, *options):
 
 
 def unix_time(event):
-    return datetime.fromisoformat(event["timestamp"]).timestamp()
+    return from_timestamp(event["timestamp"])
 
 
 def test_music_reaches_a_subscriber_as_boundaries_on_the_wall_clock(pulseaudio, mosquitto, tmp_path):
