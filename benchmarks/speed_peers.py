@@ -112,13 +112,11 @@ def with_essentia() -> tuple[Work, Work]:
 
     def whole(samples: Samples) -> object:
         """The streaming mode, which runs the whole network in C++."""
-        source, pool = essentia.streaming.VectorInput(samples), essentia.Pool()
-        cutter = essentia.streaming.FrameCutter(frameSize=BLOCK_SIZE, hopSize=BLOCK_SIZE, startFromZero=True)
+        source, pool = essentia.streaming.VectorInput(samples.reshape(-1, BLOCK_SIZE)), essentia.Pool()
         network = _essentia_algorithms(essentia.streaming)
-        source.data >> cutter.signal
         for name, algorithm in network.items():
             reads_samples = name in ("Windowing", "RMS", "ZeroCrossingRate")
-            feed = cutter if reads_samples else network["Windowing" if name == "Spectrum" else "Spectrum"]
+            feed = source if reads_samples else network["Windowing" if name == "Spectrum" else "Spectrum"]
             getattr(feed, feed.outputNames()[0]) >> getattr(algorithm, algorithm.inputNames()[0])
             if name not in ("Windowing", "Spectrum"):
                 for output in algorithm.outputNames():
