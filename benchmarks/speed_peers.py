@@ -6,8 +6,11 @@ Every function returns a pair of callables: one for a single block, and one for 
 import ctypes
 import ctypes.util
 from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
+import soundfile
 
 from stream_seg.audio import BLOCK_SIZE, SAMPLE_RATE, Samples
 
@@ -110,13 +113,20 @@ def with_essentia() -> tuple[Work, Work]:
         spectrum = transform(window(block))
         return [algorithm(spectrum) for algorithm in spectral], rms(block), zcr(block), mfcc(spectrum)
 
+    folder = TemporaryDirectory()
+
     def whole(samples: Samples) -> object:
-        """The streaming mode, which runs the whole network in C++."""
-        source, pool = essentia.streaming.VectorInput(samples.reshape(-1, BLOCK_SIZE)), essentia.Pool()
+        """The streaming mode runs all in C++. It is quick only from a file, which is written once per array."""
+        path = Path(folder.name, f"{samples.ctypes.data}.wav")
+        if not path.exists():
+            soundfile.write(path, samples, SAMPLE_RATE, "FLOAT")
+        source, pool = essentia.streaming.MonoLoader(filename=str(path)), essentia.Pool()
+        cutter = essentia.streaming.FrameCutter(frameSize=BLOCK_SIZE, hopSize=BLOCK_SIZE, startFromZero=True)
         network = _essentia_algorithms(essentia.streaming)
+        source.audio >> cutter.signal
         for name, algorithm in network.items():
             reads_samples = name in ("Windowing", "RMS", "ZeroCrossingRate")
-            feed = source if reads_samples else network["Windowing" if name == "Spectrum" else "Spectrum"]
+            feed = cutter if reads_samples else network["Windowing" if name == "Spectrum" else "Spectrum"]
             getattr(feed, feed.outputNames()[0]) >> getattr(algorithm, algorithm.inputNames()[0])
             if name not in ("Windowing", "Spectrum"):
                 for output in algorithm.outputNames():
