@@ -1,0 +1,117 @@
+/* Evidence from the sound on both sides of a mark. */
+#include "sections/evidence.h"
+
+/* Steady noise stays below this contrast and this spread; music without a pulse that does too is left whole. */
+#define PLAIN_DISTANCE 2.0f
+
+void ss_hearing_profile(const ss_hearing *hearing, int64_t from, int64_t to, int aspect, ss_profile *profile)
+{
+    const ss_marks *marks = &hearing->marks;
+    int64_t end = ss_later(ss_marks_from(marks, to), 1), first = ss_earlier(ss_marks_from(marks, from), end - 1);
+    ss_recurrence_profile(&hearing->recurrence, first, end, ss_mark_at(marks, first)->step, aspect, profile);
+}
+
+/* Large steps in dB count for less and less. */
+static void note_steps(ss_evidence *evidence, const ss_descriptor *after, const ss_descriptor *before, int end)
+{
+    for (int i = SS_BASS_DB; i < end; i++) {
+        float step = after->values[i] - before->values[i];
+        ss_note(evidence, step / (fabsf(step) + 6));
+    }
+}
+
+void ss_note_lead_in(ss_evidence *evidence, const ss_hearing *hearing, int64_t step)
+{
+    const ss_timeline *timeline = &hearing->timeline;
+    ss_descriptor moment = ss_timeline_mean(timeline, step - SS_HEAD_STEPS, step);
+    ss_descriptor bar = ss_timeline_mean(timeline, step - SS_STEPS(1.5), step);
+    ss_descriptor phrase = ss_timeline_mean(timeline, step - SS_STEPS(8), step - SS_STEPS(1.5));
+    note_steps(evidence, &moment, &phrase, SS_LOW_MID_DB);
+    note_steps(evidence, &bar, &phrase, SS_DESCRIPTOR_SIZE);
+    for (int aspect = 0; aspect < SS_ASPECTS; aspect++) {
+        ss_profile fill, usual;
+        ss_hearing_profile(hearing, step - SS_STEPS(1.2), step, aspect, &fill);
+        ss_hearing_profile(hearing, step - SS_STEPS(6), step - SS_STEPS(1.2), aspect, &usual);
+        int from = ss_lag_of(SS_STEPS(1.2)), to = ss_lag_of(SS_STEPS(9));
+        ss_match running = ss_profile_best(&usual, from, to);
+        ss_note_ratio(evidence, ss_profile_at(&fill, running.lag), running.distance);
+        ss_note_ratio(evidence, ss_profile_best(&fill, from, to).distance, running.distance);
+        ss_note_ratio(evidence, ss_descriptor_distance(&bar, &phrase, aspect), running.distance);
+    }
+}
+
+/* Whether the repetition that ran up to `step` has broken, or another has begun. Gives the lag of the running one. */
+static int note_repetition(ss_evidence *evidence, const ss_hearing *hearing, int64_t step, int aspect, float *novelty)
+{
+    int64_t now = hearing->timeline.steps;
+    ss_profile after, before, head;
+    ss_hearing_profile(hearing, step, now, aspect, &after);
+    ss_hearing_profile(hearing, step - SS_STEPS(5), step, aspect, &before);
+    ss_hearing_profile(hearing, step, step + 1, aspect, &head);
+
+    /* From this lag on, all that followed the mark is compared with what preceded it. */
+    int across = ss_lag_of(ss_later(now - step - SS_SPAN_STEPS, SS_STEPS(0.8))), near = across + ss_lag_of(SS_STEPS(9));
+    ss_match running = ss_profile_best(&before, across, near), recent = ss_profile_best(&after, across, near);
+    ss_match old = ss_profile_best(&before, across, SS_LAGS), new = ss_profile_best(&after, across, SS_LAGS);
+    float usual = ss_profile_mean(&before, across, near);
+
+    *novelty = ss_log_ratio(recent.distance, running.distance);
+    ss_note(evidence, *novelty);
+    ss_note_ratio(evidence, running.distance, usual);
+    ss_note_ratio(evidence, ss_profile_at(&after, running.lag), running.distance);
+    ss_note_ratio(evidence, ss_profile_mean(&after, across, near), usual);
+    ss_note_ratio(evidence, old.distance, running.distance);
+    ss_note_ratio(evidence, new.distance, recent.distance);
+    ss_note_ratio(evidence, ss_profile_at(&after, old.lag), new.distance);
+    ss_note_ratio(evidence, ss_profile_at(&before, new.lag), old.distance);
+    ss_note(evidence, ss_profile_correlation(&after, &before, across, SS_LAGS));
+    ss_note(evidence, ss_profile_correlation(&after, &before, across, near));
+    if (now - step > SS_HEAD_STEPS) {
+        int shortest = ss_lag_of(SS_STEPS(0.8));
+        ss_note_ratio(evidence, ss_profile_at(&head, running.lag), running.distance);
+        ss_note_ratio(evidence, ss_profile_at(&head, new.lag), new.distance);
+        ss_note_ratio(evidence, ss_profile_best(&after, shortest, across).distance, recent.distance);
+    }
+    return running.lag;
+}
+
+void ss_note_contrast(ss_evidence *evidence, const ss_hearing *hearing, ss_mark *mark, int age)
+{
+    const ss_timeline *timeline = &hearing->timeline;
+    int64_t step = mark->step, now = timeline->steps;
+    float *novelties = mark->novelties[age];
+    int64_t cycle = SS_LAG_STEPS * note_repetition(evidence, hearing, step, SS_TIMBRE, &novelties[SS_TIMBRE]);
+    note_repetition(evidence, hearing, step, SS_HARMONY, &novelties[SS_HARMONY]);
+
+    ss_descriptor after = ss_timeline_mean(timeline, step, now);
+    ss_descriptor head = ss_timeline_mean(timeline, step, step + SS_HEAD_STEPS);
+    ss_descriptor moment = ss_timeline_mean(timeline, step - 2 * SS_HEAD_STEPS, step);
+    ss_descriptor bars = ss_timeline_mean(timeline, step - SS_STEPS(3.5), step);
+    ss_descriptor phrase = ss_timeline_mean(timeline, step - SS_STEPS(9), step);
+    ss_descriptor last_time = ss_timeline_mean(timeline, step - cycle, now - cycle);
+    ss_descriptor variance = ss_timeline_variance(timeline, step - SS_STEPS(9), step, &phrase);
+    ss_descriptor variance_after = ss_timeline_variance(timeline, step, now, &after);
+    note_steps(evidence, &after, &phrase, SS_DESCRIPTOR_SIZE);
+    note_steps(evidence, &after, &last_time, SS_LOW_ONSETS);
+    note_steps(evidence, &head, &moment, SS_LOW_ONSETS);
+
+    mark->is_plain = !mark->on_beat;
+    for (int aspect = 0; aspect < SS_ASPECTS; aspect++) {
+        float spread = ss_descriptor_spread(&variance, aspect), contrast = ss_descriptor_distance(&after, &phrase, aspect);
+        float deviations = 0;
+        for (int i = ss_aspect_first(aspect); i < ss_aspect_end(aspect); i++)
+            deviations += ss_square(after.values[i] - phrase.values[i]) / (variance.values[i] + 0.05f);
+        novelties[SS_ASPECTS + aspect] = ss_log_ratio(contrast, spread);
+        ss_note(evidence, novelties[SS_ASPECTS + aspect]);
+        ss_note_ratio(evidence, sqrtf(deviations), 1);
+        ss_note_ratio(evidence, spread, 1);
+        ss_note_ratio(evidence, ss_descriptor_spread(&variance_after, aspect), spread);
+        ss_note_ratio(evidence, ss_descriptor_distance(&after, &bars, aspect), spread);
+        ss_note_ratio(evidence, ss_descriptor_distance(&after, &last_time, aspect), spread);
+        ss_note_ratio(evidence, ss_descriptor_distance(&head, &moment, aspect), spread);
+        if (contrast > PLAIN_DISTANCE + spread / 2 || spread > 1.5f * PLAIN_DISTANCE)
+            mark->is_plain = false;
+    }
+    float onset = ss_max(ss_timeline_onset(timeline, step), ss_timeline_onset(timeline, step + 1));
+    ss_note_ratio(evidence, onset, phrase.values[SS_LOW_ONSETS] + phrase.values[SS_HIGH_ONSETS]);
+}

@@ -1,0 +1,146 @@
+#include "sections/detector.h"
+#include "sections/kinds.h"
+
+/* The probability that each notice needs at the default sensitivity. Higher trades recall for precision. */
+#define UPCOMING_PROBABILITY 0.35f
+static const float needed_probability[SS_AGES] = {0.35f, 0.55f, 0.35f};
+/* A change that the early judgement believes less than this is cancelled without waiting for the late one. */
+#define HOPELESS_PROBABILITY 0.08f
+
+/* When a mark is judged, and when it is decided on: later, so that the marks just after it can compete. */
+static const int judged_steps[SS_AGES] = {SS_HEAD_STEPS, SS_STEPS(2.95), SS_STEPS(6.45)};
+static const int decided_steps[SS_AGES] = {SS_HEAD_STEPS, SS_STEPS(3.9), SS_STEPS(7.85)};
+/* Marks this near to each other stand for one change. */
+#define SAME_CHANGE_STEPS SS_STEPS(1.5)
+/* A beat is judged when it lies this far ahead, and not if it has come nearer than the second. */
+#define FORESIGHT_STEPS SS_STEPS(1.15)
+#define LEAST_FORESIGHT_STEPS SS_STEPS(1.03)
+/* A second cue for what may be the same change must be this much more probable than the first. */
+#define SECOND_CUE_MARGIN 0.2f
+
+static bool suffices(const ss_sections *sections, float probability, float needed)
+{
+    return probability * (1 - needed) > sections->odds_factor * needed * (1 - probability);
+}
+
+static void foresee(ss_sections *sections, ss_notices *out)
+{
+    const ss_hearing *hearing = &sections->hearing;
+    const ss_marks *marks = &hearing->marks;
+    const ss_beat_state *grid = &marks->grid.state;
+    double nearest = (double)(hearing->timeline.blocks + LEAST_FORESIGHT_STEPS * SS_STEP_BLOCKS);
+    double block = grid->position + grid->period * ceil((nearest - grid->position) / grid->period);
+    ss_mark mark = ss_grid_mark(&marks->grid, block);
+    if (!grid->has_pulse || mark.step > hearing->timeline.steps + FORESIGHT_STEPS || marks->count == marks->first ||
+        block < sections->foreseen_block + grid->period / 2)
+        return;
+    sections->foreseen_block = block;
+    int64_t precedent;
+    ss_notice notice = {.type = SS_NOTICE_UPCOMING, .block = mark.stream_block};
+    notice.strength = ss_judge_future(&sections->judge, hearing, &mark, &precedent);
+    if (!suffices(sections, notice.strength, UPCOMING_PROBABILITY) ||
+        mark.step < sections->boundary_step + SS_SHORTEST_STEPS ||
+        ss_changes_near(&sections->changes, mark.step, SAME_CHANGE_STEPS))
+        return;
+    ss_labels_foresee(&sections->labels, precedent, &notice);
+    ss_changes_tell(&sections->changes, NULL, mark.step, notice, out);
+}
+
+static void decide_cue(ss_sections *sections, const ss_mark *mark, ss_notices *out)
+{
+    if (!suffices(sections, mark->belief, needed_probability[SS_ASK_CUE]) ||
+        mark->step < sections->boundary_step + SS_SHORTEST_STEPS ||
+        sections->hush.quiet_blocks > SS_SPAN_STEPS * SS_STEP_BLOCKS)
+        return;
+    ss_change *change = ss_changes_near(&sections->changes, mark->step, SAME_CHANGE_STEPS);
+    if (change && change->cue_probability > 0) {
+        if (mark->belief < change->cue_probability + SECOND_CUE_MARGIN)
+            return;
+        ss_changes_cancel(&sections->changes, change, out);
+        change = NULL;
+    }
+    ss_notice notice = {.type = SS_NOTICE_CUE, .block = mark->stream_block};
+    ss_describe_change(&notice, &sections->hearing.timeline, mark->step, mark->belief);
+    ss_labels_name(&sections->labels, &sections->judge, &sections->hearing, mark->step, &notice);
+    ss_changes_tell(&sections->changes, change, mark->step, notice, out)->cue_probability = mark->belief;
+}
+
+typedef struct {
+    float probability; /* that a section begins at any of them */
+    float highest;
+    bool has_edge;
+} neighbourhood;
+
+static neighbourhood survey(const ss_marks *marks, int64_t step)
+{
+    neighbourhood near = {0};
+    int64_t end = ss_marks_from(marks, step + SAME_CHANGE_STEPS + 1);
+    for (int64_t index = ss_marks_from(marks, step - SAME_CHANGE_STEPS); index < end; index++) {
+        const ss_mark *mark = ss_mark_at(marks, index);
+        near.probability = ss_min(near.probability + mark->belief, 1);
+        near.highest = ss_max(near.highest, mark->belief);
+        near.has_edge |= mark->edge_cost > 0;
+    }
+    return near;
+}
+
+void ss_send_boundary(ss_sections *sections, ss_change *change, int64_t step, ss_notice notice, ss_notices *out)
+{
+    ss_labels_name(&sections->labels, &sections->judge, &sections->hearing, step, &notice);
+    ss_labels_begin(&sections->labels, &sections->hearing.timeline, step, &notice);
+    ss_changes_confirm(&sections->changes, change, notice, out);
+    ss_changes_cancel_between(&sections->changes, INT64_MIN, step + SS_SHORTEST_STEPS, out);
+    sections->boundary_step = step;
+}
+
+/* A boundary is a young edge of the merge, moved to the most believed mark near it. */
+static void decide_boundary(ss_sections *sections, const ss_mark *mark, int age, ss_notices *out)
+{
+    if (mark->step < sections->boundary_step + SS_SHORTEST_STEPS)
+        return;
+    neighbourhood near = survey(&sections->hearing.marks, mark->step);
+    ss_change *change = ss_changes_near(&sections->changes, mark->step, SAME_CHANGE_STEPS);
+    if (change && change->is_of_hush)
+        return;
+    if (mark->belief >= near.highest && near.has_edge && suffices(sections, near.probability, needed_probability[age])) {
+        ss_notice notice = {.type = SS_NOTICE_BOUNDARY, .block = mark->stream_block};
+        ss_describe_change(&notice, &sections->hearing.timeline, mark->step, near.probability);
+        ss_send_boundary(sections, change, mark->step, notice, out);
+    } else if (change && change->step <= mark->step && !suffices(sections, near.probability, HOPELESS_PROBABILITY)) {
+        ss_changes_cancel(&sections->changes, change, out);
+    }
+}
+
+static bool has_reached(const ss_hearing *hearing, int64_t index, int age_steps)
+{
+    return index < hearing->marks.count && hearing->timeline.steps - ss_mark_at(&hearing->marks, index)->step >= age_steps;
+}
+
+void ss_decide(ss_sections *sections, ss_notices *out)
+{
+    ss_hearing *hearing = &sections->hearing;
+    for (int age = 0; age < SS_AGES; age++) {
+        while (has_reached(hearing, sections->next_judged[age], judged_steps[age]))
+            ss_judge_mark(&sections->judge, hearing, sections->next_judged[age]++);
+        while (has_reached(hearing, sections->next_decided[age], decided_steps[age])) {
+            const ss_mark *mark = ss_mark_at(&hearing->marks, sections->next_decided[age]++);
+            if (age == SS_ASK_CUE)
+                decide_cue(sections, mark, out);
+            else if (sections->hush.state == SS_HUSH_SOUND)
+                decide_boundary(sections, mark, age, out);
+        }
+    }
+    int64_t expired = hearing->timeline.steps - decided_steps[SS_ASK_LATE] - SAME_CHANGE_STEPS;
+    ss_changes_cancel_between(&sections->changes, INT64_MIN, expired, out);
+    foresee(sections, out);
+}
+
+void ss_decide_rest(ss_sections *sections, int64_t step, ss_notices *out)
+{
+    const ss_marks *marks = &sections->hearing.marks;
+    for (int64_t index = sections->next_decided[SS_ASK_LATE]; index < ss_marks_from(marks, step); index++)
+        decide_boundary(sections, ss_mark_at(marks, index), SS_ASK_EARLY, out);
+    for (int age = 0; age < SS_AGES; age++)
+        sections->next_judged[age] = sections->next_decided[age] = marks->count;
+    ss_changes_cancel_between(&sections->changes, INT64_MIN, INT64_MAX, out);
+}

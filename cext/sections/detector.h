@@ -1,0 +1,35 @@
+/* The detector's state, and the decisions that turn its beliefs into notices. */
+#ifndef SS_SECTIONS_DETECTOR_H
+#define SS_SECTIONS_DETECTOR_H
+
+#include "sections/changes.h"
+#include "sections/hush.h"
+#include "sections/labels.h"
+
+/* No section is shorter. */
+#define SS_SHORTEST_STEPS SS_STEPS(3.2)
+
+struct ss_sections {
+    ss_hearing hearing;
+    ss_judge judge;
+    ss_labels labels;
+    ss_hush hush;
+    ss_changes changes;
+    float odds_factor;                /* from the sensitivity: multiplies the odds that every decision asks for */
+    int64_t next_judged[SS_AGES];     /* the first mark not yet judged at each age */
+    int64_t next_decided[SS_AGES];    /* and not yet decided on after that judgement */
+    int64_t boundary_step;            /* of the latest boundary, or where the sound began */
+    double foreseen_block;            /* of the latest future beat that was judged */
+    double hush_stream_block;         /* where the sound last stopped or resumed */
+};
+
+/* After each step of sound: judges the marks that have come of age, and sends what follows from that. */
+void ss_decide(ss_sections *sections, ss_notices *out);
+
+/* No more of this sound will come: decides on the marks before `step` as they stand, and cancels all else. */
+void ss_decide_rest(ss_sections *sections, int64_t step, ss_notices *out);
+
+/* Labels the boundary at `step` that the notice describes, and sends it as the end of `change`, which may be NULL. */
+void ss_send_boundary(ss_sections *sections, ss_change *change, int64_t step, ss_notice notice, ss_notices *out);
+
+#endif

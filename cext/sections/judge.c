@@ -1,0 +1,55 @@
+#include "sections/judge.h"
+
+extern const ss_network ss_model_cue, ss_model_early, ss_model_late, ss_model_upcoming, ss_model_same;
+
+/* No answer is surer than this, so that one odd input cannot swamp the later judgements. */
+#define LOGIT_LIMIT 12.0f
+
+ss_judge ss_judge_default(void)
+{
+    return (ss_judge){.networks = {ss_model_cue, ss_model_early, ss_model_late, ss_model_upcoming, ss_model_same}};
+}
+
+float ss_judge_ask(const ss_judge *judge, const ss_evidence *evidence)
+{
+    ss_sections_record *record = judge->record;
+    if (record && record->evidence_count < record->evidence_capacity)
+        record->evidence[record->evidence_count++] = *evidence;
+    float logit;
+    ss_network_run(&judge->networks[evidence->question], evidence->values, &logit);
+    return ss_clamp(logit, -LOGIT_LIMIT, LOGIT_LIMIT);
+}
+
+void ss_judge_mark(const ss_judge *judge, ss_hearing *hearing, int64_t index)
+{
+    ss_mark *mark = ss_mark_to_change(&hearing->marks, index);
+    int age = mark->judged;
+    if (index <= hearing->marks.first) {
+        /* Where the sound began, a section began for certain. */
+        mark->logits[mark->judged++] = 0;
+        mark->belief = index == hearing->marks.first ? 1 : mark->belief;
+        return;
+    }
+    ss_evidence evidence = {.question = age, .block = (float)mark->block};
+    ss_note_contrast(&evidence, hearing, mark, age);
+    ss_note_lead_in(&evidence, hearing, mark->step);
+    ss_note_rivals(&evidence, hearing, index, age);
+    ss_note_phrase(&evidence, hearing, mark);
+    ss_note_precedent(&evidence, hearing, mark);
+    mark->logits[mark->judged++] = ss_judge_ask(judge, &evidence);
+    mark->belief = mark->is_plain ? 0 : ss_probability(mark->logits[age]);
+}
+
+float ss_judge_future(const ss_judge *judge, const ss_hearing *hearing, const ss_mark *mark, int64_t *precedent)
+{
+    const ss_marks *marks = &hearing->marks;
+    ss_evidence evidence = {.question = SS_ASK_UPCOMING, .block = (float)mark->block};
+    float rivals = 0;
+    for (int64_t index = ss_marks_from(marks, mark->step - SS_STEPS(3.5)); index < marks->count; index++)
+        rivals = ss_max(rivals, ss_mark_at(marks, index)->belief);
+    ss_note(&evidence, rivals);
+    ss_note_lead_in(&evidence, hearing, hearing->timeline.steps);
+    ss_note_phrase(&evidence, hearing, mark);
+    *precedent = ss_note_precedent(&evidence, hearing, mark);
+    return ss_probability(ss_judge_ask(judge, &evidence));
+}

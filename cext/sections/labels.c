@@ -1,0 +1,177 @@
+#include "sections/labels.h"
+
+/* A section takes an earlier label from this probability on: lower joins more that only sounds alike. */
+#define SAME_PROBABILITY 0.4f
+#define MEAN_STEPS SS_STEPS(30)
+/* How far a boundary may lie from where the same one lay last time. */
+#define SLIP_STEPS SS_STEPS(2)
+
+/* How far a section lies from the new sound: by its opening, by its mean, at its start and anywhere within it. */
+enum { BY_OPENING, BY_OPENING_MEAN, BY_MEAN, AT_START, WITHIN, MEASURES };
+
+typedef struct {
+    float distances[SS_ASPECTS][MEASURES];
+    bool is_in_history;
+} comparison;
+
+static int slot_of(int64_t index) { return (int)(index % SS_REMEMBERED_SECTIONS); }
+
+static int64_t opening_step(int64_t step, int span) { return step + (span + 1) * SS_SPAN_STEPS - 1; }
+
+/* Describes the present section as it is up to step `end`, while the timeline still holds its start. */
+static void describe_present(ss_labels *labels, const ss_timeline *timeline, int64_t end)
+{
+    if (!labels->count)
+        return;
+    ss_section *section = &labels->ring[slot_of(labels->count - 1)];
+    section->end_step = end;
+    if (timeline->steps - section->step > MEAN_STEPS || section->step < timeline->origin)
+        return;
+    section->mean = ss_timeline_mean(timeline, section->step, end);
+    section->opening_spans = (int)ss_earlier((timeline->steps - section->step) / SS_SPAN_STEPS, SS_OPENING_SPANS);
+    for (int span = 0; span < section->opening_spans; span++)
+        section->opening[span] = *ss_timeline_span(timeline, opening_step(section->step, span));
+}
+
+void ss_labels_advance(ss_labels *labels, const ss_timeline *timeline)
+{
+    if (timeline->steps % SS_STEPS(2) == 0)
+        describe_present(labels, timeline, timeline->steps);
+}
+
+static comparison compare(const ss_section *section, const ss_timeline *timeline, int64_t step,
+                          const ss_descriptor *after, const ss_profile *profiles)
+{
+    int64_t heard = timeline->steps - step;
+    int spans = (int)ss_later(ss_earlier(heard / SS_SPAN_STEPS, section->opening_spans), 1);
+    ss_descriptor squares = {0}, opening = {0};
+    for (int span = 0; span < spans; span++) {
+        const float *now = ss_timeline_span(timeline, opening_step(step, span))->values;
+        for (int i = 0; i < SS_COMPARED_SIZE; i++) {
+            squares.values[i] += ss_square(now[i] - section->opening[span].values[i]) / (float)spans;
+            opening.values[i] += section->opening[span].values[i] / (float)spans;
+        }
+    }
+    int start_lag = ss_lag_of(ss_earlier(step - section->step, 2 * SS_HISTORY_STEPS)), slip = ss_lag_of(SLIP_STEPS);
+    int end_lag = ss_lag_of(ss_earlier(step - section->end_step + heard, 2 * SS_HISTORY_STEPS));
+    comparison result = {.is_in_history = start_lag < SS_LAGS};
+    for (int aspect = 0; aspect < SS_ASPECTS; aspect++) {
+        float *distances = result.distances[aspect];
+        distances[BY_OPENING] = distances[AT_START] = distances[WITHIN] = ss_descriptor_spread(&squares, aspect);
+        distances[BY_OPENING_MEAN] = ss_descriptor_distance(after, &opening, aspect);
+        distances[BY_MEAN] = ss_descriptor_distance(after, &section->mean, aspect);
+        if (result.is_in_history) {
+            int from = (int)ss_later(start_lag - slip, start_lag / 2);
+            distances[AT_START] = ss_profile_best(&profiles[aspect], from, start_lag + slip).distance;
+            distances[WITHIN] = ss_profile_best(&profiles[aspect], (int)ss_earlier(end_lag, from), start_lag + 2).distance;
+        }
+    }
+    return result;
+}
+
+static void note_comparison(ss_evidence *evidence, const comparison *own, const comparison *least, const float *usual,
+                            const float *spreads)
+{
+    ss_note(evidence, own->is_in_history);
+    for (int aspect = 0; aspect < SS_ASPECTS; aspect++) {
+        ss_note_ratio(evidence, usual[aspect], 1);
+        ss_note_ratio(evidence, spreads[aspect], usual[aspect]);
+        for (int measure = 0; measure < MEASURES; measure++) {
+            ss_note_ratio(evidence, own->distances[aspect][measure], usual[aspect]);
+            ss_note_ratio(evidence, own->distances[aspect][measure], least->distances[aspect][measure]);
+        }
+    }
+}
+
+/* The earlier section that the sound since `step` most likely repeats, or NULL. */
+static const ss_section *find_same(const ss_labels *labels, const ss_judge *judge, const ss_hearing *hearing,
+                                   int64_t step)
+{
+    const ss_timeline *timeline = &hearing->timeline;
+    ss_descriptor after = ss_timeline_mean(timeline, step, timeline->steps);
+    ss_descriptor variance = ss_timeline_variance(timeline, step, timeline->steps, &after);
+    ss_profile profiles[SS_ASPECTS];
+    float usual[SS_ASPECTS], spreads[SS_ASPECTS];
+    for (int aspect = 0; aspect < SS_ASPECTS; aspect++) {
+        ss_hearing_profile(hearing, step, timeline->steps, aspect, &profiles[aspect]);
+        usual[aspect] = ss_profile_mean(&profiles[aspect], ss_lag_of(timeline->steps - step), ss_lag_of(SS_STEPS(90)));
+        spreads[aspect] = ss_descriptor_spread(&variance, aspect);
+    }
+
+    int count = (int)ss_earlier(labels->count, SS_REMEMBERED_SECTIONS);
+    comparison comparisons[SS_REMEMBERED_SECTIONS], least;
+    for (int slot = 0; slot < count; slot++) {
+        comparisons[slot] = compare(&labels->ring[slot], timeline, step, &after, profiles);
+        for (int aspect = 0; aspect < SS_ASPECTS; aspect++)
+            for (int measure = 0; measure < MEASURES; measure++) {
+                float distance = comparisons[slot].distances[aspect][measure];
+                least.distances[aspect][measure] = slot ? ss_min(least.distances[aspect][measure], distance) : distance;
+            }
+    }
+
+    const ss_section *present = &labels->ring[slot_of(labels->count - 1)], *same = NULL;
+    float highest = SAME_PROBABILITY;
+    for (int slot = 0; slot < count; slot++) {
+        const ss_section *section = &labels->ring[slot];
+        if (section->kind == SS_KIND_SILENCE)
+            continue;
+        ss_evidence evidence = {.question = SS_ASK_SAME,
+                                .block = (float)(step * SS_STEP_BLOCKS),
+                                .earlier_from = (float)(section->step * SS_STEP_BLOCKS),
+                                .earlier_to = (float)(section->end_step * SS_STEP_BLOCKS)};
+        note_comparison(&evidence, &comparisons[slot], &least, usual, spreads);
+        ss_note(&evidence, section == present);
+        ss_note(&evidence, section->label == present->label);
+        ss_note(&evidence, section->previous_label == present->label);
+        ss_note(&evidence, section->step < timeline->origin);
+        ss_note(&evidence, logf(ss_clamp((float)(step - section->step) / SS_STEPS(60), 0.05f, 10)));
+        ss_note(&evidence, logf(ss_clamp((float)(section->end_step - section->step) / SS_STEPS(16), 0.1f, 4)));
+        ss_note(&evidence, logf(ss_clamp((float)(step - present->step) / SS_STEPS(16), 0.1f, 4)));
+        ss_note(&evidence, logf((float)(timeline->steps - step) / SS_STEPS(4)));
+        float probability = ss_probability(ss_judge_ask(judge, &evidence));
+        if (probability > highest) {
+            highest = probability;
+            same = section;
+        }
+    }
+    return same;
+}
+
+void ss_labels_name(ss_labels *labels, const ss_judge *judge, const ss_hearing *hearing, int64_t step,
+                    ss_notice *notice)
+{
+    notice->label = labels->label_count;
+    if (notice->kind == SS_KIND_SILENCE) {
+        notice->label = labels->silence_label ? labels->silence_label - 1 : notice->label;
+    } else if (labels->count && hearing->timeline.steps - step >= SS_HEAD_STEPS) {
+        describe_present(labels, &hearing->timeline, step);
+        const ss_section *same = find_same(labels, judge, hearing, step);
+        notice->label = same ? same->label : notice->label;
+    }
+    notice->repeat = notice->label < labels->label_count;
+}
+
+void ss_labels_foresee(const ss_labels *labels, int64_t precedent, ss_notice *notice)
+{
+    ss_kind present = labels->ring[slot_of(ss_later(labels->count - 1, 0))].kind;
+    notice->kind = present == SS_KIND_BREAK || present == SS_KIND_BUILD ? SS_KIND_DROP : SS_KIND_CHANGE;
+    notice->label = labels->label_count;
+    for (int slot = 0; precedent >= 0 && slot < ss_earlier(labels->count, SS_REMEMBERED_SECTIONS); slot++) {
+        const ss_section *section = &labels->ring[slot];
+        if (section->step > precedent - SLIP_STEPS && section->step < precedent + SLIP_STEPS) {
+            notice->label = section->label;
+            notice->kind = section->kind == SS_KIND_START ? notice->kind : section->kind;
+        }
+    }
+}
+
+void ss_labels_begin(ss_labels *labels, const ss_timeline *timeline, int64_t step, const ss_notice *notice)
+{
+    describe_present(labels, timeline, step);
+    int previous = labels->count ? labels->ring[slot_of(labels->count - 1)].label : -1;
+    labels->ring[slot_of(labels->count++)] =
+        (ss_section){.step = step, .label = notice->label, .previous_label = previous, .kind = notice->kind};
+    labels->label_count += notice->label == labels->label_count;
+    if (notice->kind == SS_KIND_SILENCE)
+        labels->silence_label = notice->label + 1;
+}

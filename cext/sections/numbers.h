@@ -1,0 +1,17 @@
+/* Arithmetic that the detector's parts share. */
+#ifndef SS_SECTIONS_NUMBERS_H
+#define SS_SECTIONS_NUMBERS_H
+
+#include "dsp/maths.h"
+
+static inline int64_t ss_later(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t ss_earlier(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline float ss_square(float value) { return value * value; }
+
+/* NaN becomes `low`. */
+static inline float ss_clamp(float value, float low, float high) { return ss_min(ss_max(value, low), high); }
+
+/* 1 at no offset, falling to 0 at `width` either way. */
+static inline float ss_bump(float offset, float width) { return ss_max(1 - ss_square(offset / width), 0); }
+
+#endif

@@ -1,0 +1,69 @@
+/* Evidence from the marks around a mark. */
+#include "sections/evidence.h"
+
+/* Stands for the judgement of a mark that does not exist. */
+#define NO_LOGIT -8.0f
+
+static void note_novelties(ss_evidence *evidence, const ss_marks *marks, int64_t index, int age)
+{
+    const ss_mark *mark = ss_mark_at(marks, index);
+    int64_t first = ss_later(ss_marks_from(marks, mark->step - SS_STEPS(24)), marks->first);
+    int64_t near = ss_marks_from(marks, mark->step - SS_STEPS(4));
+    for (int kind = 0; kind < SS_NOVELTIES; kind++) {
+        float own = mark->novelties[age][kind], sum = 0, squares = 0, highest = -1, previous = 0;
+        for (int64_t other = first; other < index; other++) {
+            previous = ss_mark_at(marks, other)->novelties[age][kind];
+            sum += previous;
+            squares += previous * previous;
+            highest = other >= near ? ss_max(highest, previous) : highest;
+        }
+        float count = (float)ss_later(index - first, 1), mean = sum / count;
+        ss_note(evidence, ss_clamp((own - mean) / sqrtf(ss_max(squares / count - mean * mean, 0) + 0.02f), -5, 5));
+        ss_note(evidence, own - highest);
+        ss_note(evidence, own - previous);
+    }
+}
+
+/* The highest judgement and the costliest edge among the other marks from step `from` up to step `to`. */
+static void note_strongest(ss_evidence *evidence, const ss_marks *marks, int64_t from, int64_t to, int age)
+{
+    float logit = NO_LOGIT, cost = 0;
+    for (int64_t other = ss_marks_from(marks, from); other < marks->count; other++) {
+        const ss_mark *mark = ss_mark_at(marks, other);
+        if (mark->step >= to)
+            break;
+        if (mark->judged)
+            logit = ss_max(logit, mark->logits[ss_earlier(mark->judged - 1, age)]);
+        cost = ss_max(cost, mark->edge_cost);
+    }
+    ss_note(evidence, logit);
+    ss_note(evidence, log1pf(cost / 10));
+}
+
+void ss_note_rivals(ss_evidence *evidence, const ss_hearing *hearing, int64_t index, int age)
+{
+    const ss_marks *marks = &hearing->marks;
+    const ss_mark *mark = ss_mark_at(marks, index);
+    int64_t step = mark->step;
+    note_novelties(evidence, marks, index, age);
+
+    int costlier = 0;
+    for (int64_t other = ss_merge_first(marks->merge); other < marks->count; other++)
+        costlier += ss_mark_at(marks, other)->edge_cost > mark->edge_cost;
+    ss_note(evidence, 1 / (1 + (float)costlier));
+    ss_note(evidence, log1pf(mark->edge_cost / 10));
+    ss_note(evidence, mark->salience);
+    note_strongest(evidence, marks, step - SS_STEPS(1.1), step, age);
+    note_strongest(evidence, marks, step - SS_STEPS(4.5), step - SS_STEPS(1.1), age);
+    if (age == SS_ASK_CUE)
+        return;
+    note_strongest(evidence, marks, step + 1, step + SS_STEPS(1.1), age);
+    note_strongest(evidence, marks, step + SS_STEPS(1.1), step + SS_STEPS(4.5), age);
+    for (int younger = 0; younger < age; younger++) {
+        ss_note(evidence, ss_max(mark->logits[younger], NO_LOGIT));
+        for (int kind = 0; kind < SS_NOVELTIES; kind++) {
+            const ss_mark *next = ss_mark_at(marks, ss_earlier(index + 1, marks->count - 1));
+            ss_note(evidence, mark->novelties[younger][kind] - next->novelties[younger][kind]);
+        }
+    }
+}

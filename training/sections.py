@@ -1,0 +1,106 @@
+"""Fit the section detector's networks and write their tables: python -m training.sections CORPUS PACKAGES CACHE.
+
+Much of the evidence rests on the detector's own earlier answers, so fitting goes in rounds: each runs the C detector
+with the networks of the round before, and fits new ones to what it saw. A song is always heard by networks that were
+fitted without its genre, so they err as they will on new music. Those runs also give the left-out figures.
+"""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.beats_labels import TEMPI
+from benchmarks.sections_corpus import Form, Run, read_songs, table
+from stream_seg.analysis.music import Records, beat_states
+from stream_seg.audio import BLOCK_SECONDS
+from training.network import write_table
+from training.sections_network import Array, Network, fit
+from training.sections_study import QUESTIONS, study
+from training.sections_takes import SYNTHETIC, Take, more_songs, takes
+
+GENRES = list(TEMPI)
+ROUNDS = 3
+# A mark stands for a boundary if it is the nearest one and no further from it than this.
+REACH_SECONDS = 0.45
+# What a synthetic row counts beside a real one: they teach phrases and harmony, but are tidier than any band.
+SYNTHETIC_SHARE = 0.4
+TABLES = Path(__file__).parent.parent / "cext" / "sections"
+
+Networks = dict[str, Network]
+
+
+@dataclass(frozen=True)
+class Examples:
+    inputs: Array
+    answers: np.ndarray
+    genres: np.ndarray
+
+
+def _begins_section(rows: Records, form: Form) -> np.ndarray:
+    offsets = np.abs(rows["block"][:, None] * BLOCK_SECONDS - form.edges[1:-1])
+    return ((offsets == offsets.min(axis=0)) & (offsets < REACH_SECONDS)).any(axis=1)
+
+
+def _is_same(rows: Records, form: Form) -> np.ndarray:
+    """Whether the next few seconds have the label that most of the earlier section has."""
+    within = np.linspace(rows["earlier_from"], rows["earlier_to"], 7)[1:-1] * BLOCK_SECONDS
+    return (form.labels_at(within) == form.labels_at(rows["block"] * BLOCK_SECONDS + 3.5)).mean(axis=0) > 0.5
+
+
+def listen(
+    heard: Sequence[tuple[Take, Records]], left_out: dict[str, Networks]
+) -> tuple[dict[str, Examples], dict[str, Run]]:
+    """The examples for each question, and the run over each take."""
+    parts: dict[str, list[tuple[np.ndarray, ...]]] = {question: [] for question in QUESTIONS}
+    runs = {}
+    for number, (take, beats) in enumerate(heard):
+        genre = GENRES[number % len(GENRES)] if take.genre == SYNTHETIC else take.genre
+        events, evidence = study(take.frames, beats, left_out.get(genre, {}))
+        runs[take.name] = take.genre, take.form, events
+        for code, question in enumerate(QUESTIONS):
+            rows = evidence[evidence["question"] == code]
+            if len(rows):
+                answers = (_is_same if question == "same" else _begins_section)(rows, take.form)
+                parts[question].append((rows["values"][:, : rows["count"][0]], answers, np.full(len(rows), take.genre)))
+    examples = {name: Examples(*map(np.concatenate, zip(*each, strict=True))) for name, each in parts.items() if each}
+    return examples, runs
+
+
+def fit_without(examples: dict[str, Examples], genre: str | None) -> Networks:
+    return {
+        question: fit(
+            each.inputs, each.answers, np.where(each.genres == SYNTHETIC, SYNTHETIC_SHARE, each.genres != genre)
+        )
+        for question, each in examples.items()
+    }
+
+
+def write_tables(networks: Networks) -> None:
+    for question, network in networks.items():
+        path, ones = TABLES / f"model_{question}.c", np.ones(len(network.weights[0]))
+        write_table(path, f"ss_{path.stem}", 0 * ones, ones, network.weights, network.biases, "training/sections.py")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("packages", type=Path, help="the folder in which the corpus's music packages are unpacked")
+    parser.add_argument("cache", type=Path, help="a folder for about 4 GB of frames")
+    arguments = parser.parse_args()
+    songs = read_songs(arguments.corpus)
+    heard = [
+        (take, beat_states(take.frames)) for take in takes(songs + more_songs(arguments.packages), arguments.cache)
+    ]
+    examples, _ = listen(heard, {})
+    for number in range(ROUNDS):
+        examples, runs = listen(heard, {genre: fit_without(examples, genre) for genre in GENRES})
+        figures = table([runs[f"{song.audio.stem}-0"] for song in songs])
+        print(f"Round {number + 1}, each genre left out:\n{figures}\n", flush=True)
+    write_tables(fit_without(examples, None))
+
+
+if __name__ == "__main__":
+    main()
