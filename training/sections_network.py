@@ -32,7 +32,7 @@ class Network:
 
 
 def fit(inputs: Array, answers: NDArray[np.bool_], shares: Array, seed: int = 0) -> Network:
-    """Minimise the cross-entropy with AdamW. A row is drawn in proportion to its share; rows of share 0 are left out."""
+    """Minimise the cross-entropy with AdamW. A row is drawn in proportion to its share, which may be 0."""
     rng = np.random.default_rng(seed)
     sample = inputs[rng.choice(len(inputs), 8000, p=shares / shares.sum())]
     mean, spread = sample.mean(axis=0), sample.std(axis=0)
