@@ -71,8 +71,9 @@ static bool add_long_window(ss_meter *meter, bool needs_pitch, bool needs_peaks)
 static bool add_stages(ss_meter *meter)
 {
     const ss_wanted wanted = meter->wanted;
+    const ss_feature_settings *settings = &meter->settings;
     bool reads[SS_DOMAIN_COUNT] = {false};
-    reads[meter->settings.domain] = wanted & SS_WANT_STATISTICS;
+    reads[settings->domain] = wanted & SS_WANT_STATISTICS;
     reads[meter->spectral_domain] |= (wanted & WANT_SPECTRAL) != 0;
     const bool needs_pitched_peaks = reads[SS_DOMAIN_HARMONIC] || wanted & SS_WANT_RANGE(INHARMONICITY, ODD_EVEN_RATIO);
     const bool needs_pitch = needs_pitched_peaks || wanted & SS_WANT(F0);
@@ -81,7 +82,7 @@ static bool add_stages(ss_meter *meter)
     meter->needs_spectrum = reads[SS_DOMAIN_FREQUENCY];
     if ((needs_mfcc || meter->needs_spectrum) && !(meter->fft = ss_fft_new(SS_BLOCK_SIZE)))
         return false;
-    if (needs_mfcc && !(meter->mfcc = ss_mfcc_new((size_t)meter->settings.mel_bands, (size_t)meter->settings.mfcc_count)))
+    if (needs_mfcc && !(meter->mfcc = ss_mfcc_new((size_t)settings->mel_bands, (size_t)settings->mfcc_count)))
         return false;
     if (wanted & SS_WANT_RANGE(CHROMA, LOG_MEL) && !(meter->music = ss_music_new()))
         return false;
@@ -147,6 +148,7 @@ const float *ss_meter_values(const ss_meter *meter, ss_feature feature, size_t *
         *width = 1;
         return meter->scalars + feature;
     }
+#undef ARRAY
 }
 
 static void step_long_window(ss_meter *meter)

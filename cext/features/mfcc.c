@@ -26,7 +26,8 @@ ss_mfcc *ss_mfcc_new(size_t mel_bands, size_t count)
         for (size_t band = 0; band < mel_bands; band++) {
             const double scale = SS_DECIBELS_PER_LOG * sqrt((k ? 2.0 : 1.0) / (double)mel_bands);
             const double angle = SS_PI * (double)k * ((double)band + 0.5) / (double)mel_bands;
-            mfcc->cosines[(k / 4 * vectors + band / SS_LANES) * 4 + k % 4][band % SS_LANES] = (float)(scale * cos(angle));
+            const size_t vector = (k / 4 * vectors + band / SS_LANES) * 4 + k % 4;
+            mfcc->cosines[vector][band % SS_LANES] = (float)(scale * cos(angle));
         }
     return mfcc;
 }

@@ -5,6 +5,8 @@
 
 /* Differences this far below the energy are the FFT's rounding, in which any period can be found. */
 #define LEAST_RELATIVE_DIFFERENCE 1e-4f
+/* Noise makes a dip jagged, so its lowest point is sought this far on; further, the next dip could be taken. */
+#define DIP_WIDTHS_PER_PERIOD 8
 
 struct ss_pitch {
     size_t size;
@@ -51,7 +53,8 @@ static void correlate(ss_pitch *pitch)
     ss_fft_forward(pitch->fft, pitch->centred, pitch->first_half, pitch->half_re, pitch->half_im);
     /* The Hartley transform, real minus imaginary part, is its own inverse; so no inverse FFT is needed. */
     for (size_t k = 0; k <= half; k++) {
-        const float cross_re = re[k] * half_re[k] + im[k] * half_im[k], cross_im = im[k] * half_re[k] - re[k] * half_im[k];
+        const float cross_re = re[k] * half_re[k] + im[k] * half_im[k];
+        const float cross_im = im[k] * half_re[k] - re[k] * half_im[k];
         pitch->half_re[k] = cross_re + cross_im;
         work[k] = cross_re - cross_im;
     }
@@ -75,17 +78,18 @@ float ss_pitch_measure(ss_pitch *pitch, const float *samples, float threshold)
 
     const float noise = LEAST_RELATIVE_DIFFERENCE * ss_dot(x, x, pitch->size);
     float energies = 2 * difference[0], sum = 0;
-    bool in_dip = false;
+    size_t best = 0, lag = 1;
     difference[0] = 0;
-    for (size_t lag = 1; lag < half; lag++) {
+    for (; lag < half && (!best || lag <= best + 1 + best / DIP_WIDTHS_PER_PERIOD); lag++) {
         energies += x[lag - 1 + half] * x[lag - 1 + half] - x[lag - 1] * x[lag - 1];
         difference[lag] = energies - 2 * difference[lag];
-        if (in_dip && difference[lag] >= difference[lag - 1]) {
-            const float offset = ss_parabola_offset(difference[lag - 2], difference[lag - 1], difference[lag]);
-            return SS_SAMPLE_RATE / ((float)(lag - 1) + offset);
-        }
         sum += difference[lag];
-        in_dip |= difference[lag] * (float)lag < threshold * sum && sum > noise * (float)lag;
+        const bool is_periodic = difference[lag] * (float)lag < threshold * sum && sum > noise * (float)lag;
+        if (best ? difference[lag] < difference[best] : is_periodic)
+            best = lag;
     }
-    return 0;
+    if (!best || best + 1 == lag)
+        return 0;
+    const float offset = ss_parabola_offset(difference[best - 1], difference[best], difference[best + 1]);
+    return SS_SAMPLE_RATE / ((float)best + offset);
 }

@@ -11,7 +11,7 @@
 #define SS_STRIDE_VECTORS (SS_STRIDE / SS_LANES)
 
 /* Runs a statement with `i` at each vector of `count` values, and `k` at the accumulator to use for it. */
-#define SS_EACH_VECTOR(i, k, count)                      \
+#define SS_EACH_VECTOR(i, k, count)                          \
     for (size_t base = 0; base < (count); base += SS_STRIDE) \
         SS_UNROLL for (size_t k = 0, i = base; k < SS_STRIDE_VECTORS; k++, i += SS_LANES)
 

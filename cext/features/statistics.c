@@ -80,7 +80,8 @@ float ss_measure_spectral_moments(const ss_series *spectrum, ss_wanted wanted, f
     const int last = wanted & SS_WANT_RANGE(SPECTRAL_AVERAGE_DEVIATION, SPECTRAL_KURTOSIS) ? KURTOSIS
                      : wanted & second                                                     ? VARIANCE
                                                                                            : MEAN;
-    const float total = moments(spectrum->hz, spectrum->values, true, spectrum->count, last, results + SS_FEATURE_CENTROID);
+    const float total =
+        moments(spectrum->hz, spectrum->values, true, spectrum->count, last, results + SS_FEATURE_CENTROID);
     results[SS_FEATURE_SPREAD] = results[SS_FEATURE_SPECTRAL_STANDARD_DEVIATION];
     /* The least-squares slope over the sum of the values reduces to this. */
     const float tilt_hz = total > 0 ? results[SS_FEATURE_CENTROID] - spectrum->hz_mean : 0;

@@ -100,7 +100,8 @@ int main(void)
     for (size_t bands = 1; bands < 30; bands++)
         bank_matches_dense_sums(bands, 8 * (bands % 5 + 1));
     no_mel_band_is_empty();
-    CHECK(!ss_mel_bank_new(512, 0, 0, 8000, SS_MEL_UNIT_AREA) && !ss_mel_bank_new(512, 40, NAN, 8000, SS_MEL_UNIT_AREA));
+    CHECK(!ss_mel_bank_new(512, 0, 0, 8000, SS_MEL_UNIT_AREA));
+    CHECK(!ss_mel_bank_new(512, 40, NAN, 8000, SS_MEL_UNIT_AREA));
     CHECK(!ss_mel_bank_new(512, 40, 0, 30000, SS_MEL_UNIT_AREA) && !ss_mel_bank_new(6, 40, 0, 8000, SS_MEL_UNIT_AREA));
     log_and_exp_match_the_library();
     the_guard_flushes_and_restores();

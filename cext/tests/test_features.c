@@ -35,7 +35,8 @@ static void a_tone_has_its_known_values(void)
 
 static void fill_with_hostile_samples(float *samples, uint64_t *seed)
 {
-    const float gains[] = {1, 0, 1e-42f, 1e-20f, 1e-10f, SS_SAMPLE_LIMIT, 3e38f}, specials[] = {NAN, INFINITY, -INFINITY};
+    const float gains[] = {1, 0, 1e-42f, 1e-20f, 1e-10f, SS_SAMPLE_LIMIT, 3e38f};
+    const float specials[] = {NAN, INFINITY, -INFINITY};
     for (size_t i = 0; i < SAMPLES;) {
         const float gain = gains[below(seed, 7)];
         const size_t kind = below(seed, 5), period = 2 + below(seed, 1 + below(seed, 900));
@@ -53,8 +54,9 @@ static void any_input_gives_finite_rows_whatever_the_chunks(uint64_t seed)
     fill_with_hostile_samples(samples, &seed);
     ss_feature_settings settings = {
         (ss_domain)below(&seed, SS_DOMAIN_COUNT), (ss_spectrum)below(&seed, SS_SPECTRUM_COUNT),
-        (ss_window)below(&seed, SS_WINDOW_COUNT), (float)below(&seed, 5) / 4, 1 + (int)below(&seed, SS_MAX_MEL_BANDS), 1,
-        1024 << below(&seed, 4), (float)below(&seed, 5) / 4, (float)below(&seed, 3) / 2, (float)below(&seed, 3) / 4,
+        (ss_window)below(&seed, SS_WINDOW_COUNT), (float)below(&seed, 5) / 4,
+        1 + (int)below(&seed, SS_MAX_MEL_BANDS), 1, 1024 << below(&seed, 4),
+        (float)below(&seed, 5) / 4, (float)below(&seed, 3) / 2, (float)below(&seed, 3) / 4,
     };
     settings.mfcc_count += (int)below(&seed, (size_t)settings.mel_bands);
     ss_feature features[SS_FEATURE_COUNT];

@@ -20,6 +20,8 @@ Rows = NDArray[np.float32]
 _ARRAY = np.ndarray
 _FLOAT32 = np.dtype(np.float32)
 _ONE_BLOCK = (BLOCK_SIZE,)
+_FLOATS = ffi.typeof("float[]")
+_from_buffer = ffi.from_buffer
 _process = lib.ss_extractor_process
 
 # Functions get their blocks in runs of this many samples, so that long audio is never copied whole.
@@ -56,8 +58,8 @@ class Extractor:
         self._kernel_dimensions: int = lib.ss_extractor_dimensions(self._kernel)
         self.handle = None if has_functions else self._kernel
         self._lay_out(features)
-        self._block, self._row = np.empty(BLOCK_SIZE, np.float32), np.empty((1, self._kernel_dimensions), np.float32)
-        self._block_pointer, self._row_pointer = _pointer(self._block), _pointer(self._row)
+        self._row = np.empty((1, self._kernel_dimensions), np.float32)
+        self._row_pointer = _from_buffer(_FLOATS, self._row)
 
     def _lay_out(self, features: list[Feature]) -> None:
         self.dimensions, self.columns = 0, {}
@@ -84,10 +86,11 @@ class Extractor:
             and samples.dtype is _FLOAT32
             and not self._functions
         ):
-            # Copying through arrays whose addresses are known is quicker than asking for two new addresses.
-            self._block[...] = samples
-            _process(self._kernel, self._block_pointer, BLOCK_SIZE, self._row_pointer)
-            return self._row.copy()
+            try:
+                _process(self._kernel, _from_buffer(_FLOATS, samples), BLOCK_SIZE, self._row_pointer)
+                return self._row.copy()
+            except ValueError:  # One channel of several is not contiguous; asking first would slow every block.
+                pass
         mono = mono_samples(samples)
         return self._run_functions(mono) if self._functions else self._run_kernel(mono)
 
@@ -102,7 +105,7 @@ class Extractor:
 
     def _run_kernel(self, samples: Samples) -> Rows:
         rows = np.empty((lib.ss_extractor_rows_for(self._kernel, len(samples)), self._kernel_dimensions), np.float32)
-        _process(self._kernel, _pointer(samples), len(samples), _pointer(rows))
+        _process(self._kernel, _from_buffer(_FLOATS, samples), len(samples), _from_buffer(_FLOATS, rows))
         return rows
 
     def _run_functions(self, samples: Samples) -> Rows:
@@ -148,10 +151,6 @@ def _call(name: str, function: FeatureFunction, block: Samples) -> NDArray[np.fl
                 f"the feature {name!r} must return a real number or a vector of them, not {result!r:.60}"
             )
         return values.astype(np.float32)
-
-
-def _pointer(array: NDArray[np.float32]) -> Any:
-    return ffi.from_buffer("float[]", array)
 
 
 def _constant(kind: str, name: str) -> int:

@@ -173,6 +173,11 @@ def test_f0_follows_a_glide_as_librosa_does():
     assert_allclose(measure("f0", glide)[3:], expected, rtol=0.01)
 
 
+@pytest.mark.parametrize("hertz", [60, 110, 440])
+def test_noise_does_not_pull_f0_sharp(hertz):
+    assert np.median(measure("f0", tone(1, hertz) + noise(1, 0.04))[4:]) == pytest.approx(hertz, rel=0.005)
+
+
 def test_a_longer_window_finds_a_lower_pitch():
     assert not measure("f0", tone(0.5, 27.5))[8:].any()
     assert_allclose(measure("f0", tone(0.5, 27.5), pitch_window_samples=4096)[8:], 27.5, rtol=3e-3)
