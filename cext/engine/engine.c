@@ -3,10 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "api/sections.h"
 #include "dsp/denormals.h"
 #include "engine/mixture.h"
 #include "engine/plain.h"
 #include "engine/review.h"
+#include "programme/programme.h"
 
 struct ss_engine {
     int dimensions;
@@ -18,7 +20,11 @@ struct ss_engine {
     ss_music *music;
     ss_mixture mixture;
     ss_review *review;
+    /* Those that the settings do not call for are NULL. */
+    ss_beats *beats;
+    ss_sections *sections;
     ss_plain *plain;
+    ss_programme *programme;
     ss_report report;
 };
 
@@ -39,7 +45,15 @@ ss_engine *ss_engine_new(const ss_engine_settings *settings)
     engine->dimensions = settings->dimensions;
     ss_mixture_init(&engine->mixture);
     bool ready = (engine->music = ss_music_new()) && (engine->review = ss_review_new(settings, dimensions));
-    ready = ready && (engine->plain = ss_plain_new(settings->detect, dimensions, settings->cost));
+    const bool is_default = settings->dimensions == 0;
+    if (settings->detect == SS_DETECT_SECTIONS)
+        ready = ready && (engine->beats = ss_beats_new());
+    if (settings->detect == SS_DETECT_SECTIONS && is_default)
+        ready = ready && (engine->sections = ss_sections_new());
+    if (!is_default)
+        ready = ready && (engine->plain = ss_plain_new(settings->detect, dimensions, settings->cost));
+    if (settings->detect == SS_DETECT_ITEMS || (settings->detect == SS_DETECT_TRACKS && is_default))
+        ready = ready && (engine->programme = ss_programme_new(settings->detect, is_default));
     if (!ready) {
         ss_engine_free(engine);
         return NULL;
@@ -54,7 +68,10 @@ void ss_engine_free(ss_engine *engine)
         return;
     ss_music_free(engine->music);
     ss_review_free(engine->review);
+    ss_beats_free(engine->beats);
+    ss_sections_free(engine->sections);
     ss_plain_free(engine->plain);
+    ss_programme_free(engine->programme);
     free(engine);
 }
 
@@ -68,6 +85,23 @@ int64_t ss_engine_position(const ss_engine *engine)
     return engine->position;
 }
 
+static void follow_beats(ss_engine *engine, const ss_music_frame *frame)
+{
+    ss_beat_state beat;
+    ss_beats_step(engine->beats, frame, &beat);
+    /* A change comes before its beat, so that a rule that waits for the downbeat can take this one. */
+    if (engine->sections)
+        ss_sections_step(engine->sections, frame, &beat, &engine->report.notices);
+    if (beat.is_beat)
+        ss_notices_add(&engine->report.notices, (ss_notice){
+                                                    .type = SS_NOTICE_BEAT,
+                                                    .block = beat.position,
+                                                    .strength = beat.confidence,
+                                                    .bpm = beat.bpm,
+                                                    .beat = beat.beat,
+                                                });
+}
+
 static void analyse(ss_engine *engine, const float *samples, const float *row)
 {
     ss_notices *notices = &engine->report.notices;
@@ -77,7 +111,12 @@ static void analyse(ss_engine *engine, const float *samples, const float *row)
     ss_mixture_step(&engine->mixture, &frame);
     const float *sound = engine->mixture.row;
     row = engine->dimensions ? row : sound;
-    ss_plain_step(engine->plain, block, row, sound, engine->sensitivity, notices);
+    if (engine->beats)
+        follow_beats(engine, &frame);
+    if (engine->plain)
+        ss_plain_step(engine->plain, block, row, sound, engine->sensitivity, notices);
+    if (engine->programme)
+        ss_programme_step(engine->programme, block, &frame, sound, engine->sensitivity, notices);
     ss_review_step(engine->review, block, row, &engine->report);
     engine->report.decided = engine->position;
 }
@@ -115,6 +154,10 @@ int ss_engine_gap(ss_engine *engine, int64_t count)
         const int64_t lost_blocks = (engine->position + SS_BLOCK_SIZE - 1) / SS_BLOCK_SIZE - engine->block;
         engine->block += lost_blocks;
         ss_music_gap(engine->music);
+        if (engine->beats)
+            ss_beats_gap(engine->beats, lost_blocks);
+        if (engine->sections)
+            ss_sections_gap(engine->sections, lost_blocks, &engine->report.notices);
         ss_review_gap(engine->review, &engine->report);
     }
     const int64_t skipped = engine->block * SS_BLOCK_SIZE - engine->position;
@@ -124,6 +167,10 @@ int ss_engine_gap(ss_engine *engine, int64_t count)
 void ss_engine_finish(ss_engine *engine)
 {
     engine->report.notices.count = 0;
+    if (engine->sections)
+        ss_sections_finish(engine->sections, &engine->report.notices);
+    if (engine->programme)
+        ss_programme_finish(engine->programme, &engine->report.notices);
     ss_review_finish(engine->review, &engine->report);
 }
 
@@ -132,14 +179,18 @@ void ss_engine_set_sensitivity(ss_engine *engine, float sensitivity)
     if (!(sensitivity >= 0 && sensitivity <= 1))
         return;
     engine->sensitivity = sensitivity;
+    if (engine->sections)
+        ss_sections_set_sensitivity(engine->sections, sensitivity);
 }
 
 void ss_engine_tap(ss_engine *engine)
 {
-    (void)engine;
+    if (engine->beats)
+        ss_beats_tap(engine->beats);
 }
 
 void ss_engine_mark_downbeat(ss_engine *engine)
 {
-    (void)engine;
+    if (engine->beats)
+        ss_beats_mark_downbeat(engine->beats);
 }

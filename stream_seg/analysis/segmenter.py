@@ -27,7 +27,9 @@ MAX_SAMPLES = 2**50
 _ARRAY = np.ndarray
 _FLOAT32 = np.dtype(np.float32)
 _ONE_BLOCK = (BLOCK_SIZE,)
+_FLOATS = ffi.typeof("float[]")
 _NULL = ffi.NULL
+_from_buffer = ffi.from_buffer
 _push = lib.ss_engine_push
 
 
@@ -52,8 +54,6 @@ class Segmenter:
         self._feature = None if feature is None else ChosenFeature(feature, self._settings.features)
         self._engine = _new_engine(self._settings, self._feature.dimensions if self._feature else 0)
         self._report = lib.ss_engine_report(self._engine)
-        self._block = np.empty(BLOCK_SIZE, np.float32)
-        self._block_pointer = ffi.from_buffer("float[]", self._block)
         self._lost_samples = 0  # the next ones, whose block a gap has touched
         self.sensitivity = self._settings.sensitivity
 
@@ -75,13 +75,15 @@ class Segmenter:
             and samples.shape == _ONE_BLOCK
             and self._feature is None
         ):
-            # Copying into an array whose address is known is quicker than asking for a new address.
-            self._block[...] = samples
-            taken = _push(self._engine, self._block_pointer, BLOCK_SIZE, _NULL)
-            if not taken:
-                return []
-            events = events_of(self._report)
-            return events if taken == BLOCK_SIZE else events + self._push_any(self._block[taken:])
+            try:
+                taken = _push(self._engine, _from_buffer(_FLOATS, samples), BLOCK_SIZE, _NULL)
+            except ValueError:  # One channel of several is not contiguous; asking first would slow every block.
+                pass
+            else:
+                if not taken:
+                    return []
+                events = events_of(self._report)
+                return events if taken == BLOCK_SIZE else events + self._push_any(samples[taken:])
         return self._push_any(mono_samples(samples))
 
     def gap(self, sample_count: int, cause: str = "lost") -> list[AnyEvent]:
@@ -117,12 +119,12 @@ class Segmenter:
     def _push_any(self, samples: Samples) -> list[AnyEvent]:
         rows, width = _NULL, 0
         if self._feature:
-            buffer = ffi.from_buffer("float[]", self._feature.process(samples[self._lost_samples :]))
+            buffer = _from_buffer(_FLOATS, self._feature.process(samples[self._lost_samples :]))
             rows, width = buffer, self._feature.dimensions
         # The engine stops at each block that has something to say, so the rows are counted from its position.
         first_block = (lib.ss_engine_position(self._engine) + self._lost_samples) // BLOCK_SIZE
         self._lost_samples = max(self._lost_samples - len(samples), 0)
-        source = ffi.from_buffer("float[]", samples)
+        source = _from_buffer(_FLOATS, samples)
         events: list[AnyEvent] = []
         done = 0
         while taken := _push(self._engine, source + done, len(samples) - done, rows):

@@ -1,0 +1,183 @@
+/* A new verse differs from the last one too, but it keeps the tempo, the key and the production, and some of it has
+ * been heard before. So each view is compared at three scales, and searched for passages that recur. */
+#include "dsp/maths.h"
+#include "dsp/vector.h"
+#include "programme/portrait.h"
+
+enum { VIEWS = SS_PORTRAIT_VIEWS, SCALES = 3, WIDEST = SCALES - 1, PASSAGE = 3 };
+
+/* In steps from the place: what is compared lies beyond `skipped`, and reaches `before` and `after`. */
+typedef struct {
+    int skipped, before, after;
+} scale;
+
+/* The widest `after` sets the delay, and a longer one tells tracks from verses better. */
+static const scale CUT_SCALES[SCALES] = {{0, 3, 3}, {1, 9, 9}, {2, 64, 16}};
+static const scale FADE_SCALES[SCALES] = {{2, 12, 12}, {8, 26, 26}, {14, 100, 48}};
+
+typedef struct {
+    int64_t from, to;
+} span;
+
+struct ss_contrast {
+    const scale *scales;
+    int capacity;
+    int64_t steps;
+    ss_portrayer portrayer;
+    ss_portrait *portraits; /* a ring */
+    float *distances;       /* [step in the ring][how many steps earlier the other is][view] */
+};
+
+ss_contrast *ss_contrast_new(bool long_fades)
+{
+    ss_contrast *contrast = ss_allocate(sizeof *contrast);
+    if (!contrast)
+        return NULL;
+    contrast->scales = long_fades ? FADE_SCALES : CUT_SCALES;
+    const size_t capacity = (size_t)(contrast->scales[WIDEST].before + contrast->scales[WIDEST].after);
+    contrast->capacity = (int)capacity;
+    contrast->portraits = ss_allocate(capacity * sizeof(ss_portrait));
+    contrast->distances = ss_allocate(capacity * capacity * VIEWS * sizeof(float));
+    if (!contrast->portraits || !contrast->distances) {
+        ss_contrast_free(contrast);
+        return NULL;
+    }
+    return contrast;
+}
+
+void ss_contrast_free(ss_contrast *contrast)
+{
+    if (!contrast)
+        return;
+    free(contrast->portraits);
+    free(contrast->distances);
+    free(contrast);
+}
+
+static ss_portrait *portrait(const ss_contrast *contrast, int64_t step)
+{
+    return contrast->portraits + step % contrast->capacity;
+}
+
+/* The distances from a step to those before it, by lag. */
+static float *row(const ss_contrast *contrast, int64_t step)
+{
+    return contrast->distances + step % contrast->capacity * contrast->capacity * VIEWS;
+}
+
+bool ss_contrast_push(ss_contrast *contrast, const ss_music_frame *frames, size_t count)
+{
+    bool completed = false;
+    for (size_t i = 0; i < count; i++) {
+        const int64_t now = contrast->steps;
+        completed = ss_portrayer_step(&contrast->portrayer, frames + i, portrait(contrast, now));
+        if (!completed)
+            continue;
+        for (int lag = 1; lag < contrast->capacity && lag <= now; lag++)
+            ss_portrait_distances(portrait(contrast, now), portrait(contrast, now - lag), row(contrast, now) + lag * VIEWS);
+        contrast->steps++;
+    }
+    return completed;
+}
+
+int64_t ss_contrast_place(const ss_contrast *contrast)
+{
+    return contrast->steps - contrast->scales[WIDEST].after;
+}
+
+/* The mean over pairs of a step in `later` and an earlier one in `earlier`. The two spans may be the same. */
+static void mean_distance(const ss_contrast *contrast, span earlier, span later, float *mean)
+{
+    float total[VIEWS] = {0};
+    int64_t pairs = 0;
+    for (int64_t step = later.from; step < later.to; step++) {
+        const float *distances = row(contrast, step);
+        for (int64_t lag = step < earlier.to ? 1 : step - earlier.to + 1; lag <= step - earlier.from; lag++, pairs++)
+            for (int view = 0; view < VIEWS; view++)
+                total[view] += distances[lag * VIEWS + view];
+    }
+    for (int view = 0; view < VIEWS; view++)
+        mean[view] = total[view] / (float)pairs;
+}
+
+/* The mean distance from each short passage of `later` to the most alike one that lies before it in `earlier`. */
+static void recurrence(const ss_contrast *contrast, span earlier, span later, float *mean, float *least)
+{
+    int passages = 0;
+    for (int view = 0; view < VIEWS; view++)
+        mean[view] = 0, least[view] = INFINITY;
+    for (int64_t step = later.from; step + PASSAGE <= later.to; step++, passages++) {
+        const float *first = row(contrast, step), *second = row(contrast, step + 1), *third = row(contrast, step + 2);
+        float nearest[VIEWS];
+        for (int view = 0; view < VIEWS; view++)
+            nearest[view] = INFINITY;
+        for (int64_t lag = PASSAGE + (step < earlier.to ? 0 : step - earlier.to); lag <= step - earlier.from; lag++)
+            for (int64_t view = 0, at = lag * VIEWS; view < VIEWS; view++, at++)
+                nearest[view] = ss_min(nearest[view], first[at] + second[at] + third[at]);
+        for (int view = 0; view < VIEWS; view++) {
+            mean[view] += nearest[view];
+            least[view] = ss_min(least[view], nearest[view]);
+        }
+    }
+    for (int view = 0; view < VIEWS; view++)
+        mean[view] /= (float)passages;
+}
+
+/* Distances span decades. The floor keeps a perfectly steady sound within what the network has seen. */
+static float *append(float *values, const float *distances)
+{
+    for (int view = 0; view < VIEWS; view++)
+        *values++ = ss_log(ss_max(distances[view], 0) + 0.03f);
+    return values;
+}
+
+static float level_db(const ss_contrast *contrast, span steps)
+{
+    float total = 0;
+    for (int64_t step = steps.from; step < steps.to; step++)
+        total += portrait(contrast, step)->level_db;
+    return total / (float)(steps.to - steps.from);
+}
+
+static float level_step(float db)
+{
+    return asinhf(ss_min(ss_max(db, -40), 40) / 3);
+}
+
+bool ss_contrast_describe(const ss_contrast *contrast, int64_t first, float *values)
+{
+    const int64_t place = ss_contrast_place(contrast);
+    if (first < 0 || first > place - contrast->scales[WIDEST].skipped - 4 * PASSAGE)
+        return false;
+    span before[SCALES], after[SCALES];
+    for (int i = 0; i < SCALES; i++) {
+        const scale reach = contrast->scales[i];
+        before[i] = (span){place - reach.before > first ? place - reach.before : first, place - reach.skipped};
+        after[i] = (span){place + reach.skipped, place + reach.after};
+        float within_before[VIEWS], within_after[VIEWS], between[VIEWS];
+        mean_distance(contrast, before[i], before[i], within_before);
+        mean_distance(contrast, after[i], after[i], within_after);
+        mean_distance(contrast, before[i], after[i], between);
+        for (int view = 0; view < VIEWS; view++) /* leaves the squared distance of the means */
+            between[view] -= (within_before[view] + within_after[view]) / 2;
+        values = append(append(append(values, within_before), within_after), between);
+    }
+
+    const span wide = before[WIDEST], later_half = {(wide.from + wide.to) / 2, wide.to};
+    float mean[VIEWS], least[VIEWS];
+    recurrence(contrast, wide, after[WIDEST], mean, least);
+    values = append(append(values, mean), least);
+    recurrence(contrast, wide, later_half, mean, least);
+    values = append(values, mean);
+
+    const float usual_db = level_db(contrast, wide);
+    float lowest_db = INFINITY;
+    for (int64_t step = place - 2; step < place + 2; step++)
+        lowest_db = ss_min(lowest_db, portrait(contrast, step)->lowest_db);
+    *values++ = level_step(lowest_db - usual_db);
+    for (int i = 0; i < SCALES; i++) {
+        *values++ = level_step(level_db(contrast, after[i]) - usual_db);
+        *values++ = i < WIDEST ? level_step(level_db(contrast, before[i]) - usual_db) : ss_log((float)(place - wide.from));
+    }
+    return true;
+}

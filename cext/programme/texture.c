@@ -1,0 +1,230 @@
+/* Speech rises and falls by the syllable in all bands at once, pauses, and glides in pitch. Music holds its notes.
+ * Noise does neither. Only bands below 6 kHz are read, so that bandwidth is no clue. */
+#include "api/programme.h"
+
+#include "dsp/maths.h"
+#include "dsp/vector.h"
+
+enum {
+    GROUPS = 8, /* six ranges of bands, the range of the voice, and all six */
+    VOICE = 6,
+    SHAPE_FIRST = 4,
+    SHAPE_BANDS = 24,
+    RANGES = 3,
+    RANGE_NOTES = SS_MUSIC_NOTES / RANGES,
+    LAGS = 4,
+    HELD_LAG = 2,
+    RING = 32, /* blocks, or frames of harmony */
+};
+
+enum { FLATNESS, TONALITY, FAST_SHAPE, SLOW_SHAPE, CUES };
+
+static const int GROUP_BANDS[GROUPS][2] = {{0, 3}, {3, 9}, {9, 16}, {16, 22}, {22, 28}, {28, 34}, {5, 28}, {0, 34}};
+static const int NOTE_LAGS[LAGS] = {2, 4, 8, 24};
+static const float TINY = 1e-12f;
+/* Steady noise has 3.9 dB, 0.02, 0.03 and 0. Wider limits take in noise that is badly coded, fades or hums, and then
+ * washes of cymbals. */
+static const float NOISE_SHAPE_DB = 4.2f, NOISE_TONALITY = 0.5f, NOISE_SYLLABLE = 0.08f, NOISE_HELD = 0.07f;
+
+/* Sums over a step. Floats only, so that steps add up as arrays. */
+typedef struct {
+    float level[GROUPS], square[GROUPS], power[GROUPS];
+    float rise[GROUPS], fall[GROUPS];        /* squared, over 23 ms */
+    float syllable[GROUPS], phrase[GROUPS];  /* squared changes over 93 and 280 ms */
+    float together[GROUPS];                  /* the product of this group's and the next one's syllable changes */
+    float blocks, weight;                    /* the voice range's amplitude, so that a quiet bed counts little */
+    float cue[CUES], weighted_cue[CUES], cue_square[CUES];
+    float held[RANGES][LAGS], held_norm[RANGES][LAGS], held_evenly[RANGES][LAGS], peakiness[RANGES];
+} sums;
+
+struct ss_texture {
+    int64_t blocks;
+    float levels[RING][GROUPS], smooth[RING][GROUPS], shapes[RING][SHAPE_BANDS];
+    float ripples[RING][SS_MUSIC_NOTES], ripple_norms[RING][RANGES];
+    sums steps[SS_TEXTURE_WINDOW_STEPS];
+};
+
+ss_texture *ss_texture_new(void)
+{
+    return ss_allocate(sizeof(ss_texture));
+}
+
+void ss_texture_free(ss_texture *texture)
+{
+    free(texture);
+}
+
+/* The ring's slot so many entries before `now`, or the first entry's. */
+static size_t ago(int64_t now, int lag)
+{
+    return now > lag ? (size_t)(now - lag) % RING : 0;
+}
+
+/* Returns the voice range's amplitude. */
+static float add_levels(ss_texture *texture, const ss_music_frame *frame, sums *step)
+{
+    const int64_t now = texture->blocks;
+    float bands[SS_MUSIC_BANDS], power[GROUPS] = {0}, level[GROUPS], smooth[GROUPS], change[GROUPS + 1];
+    for (int band = 0; band < SS_MUSIC_BANDS; band++)
+        bands[band] = ss_exp(frame->bands_db[band] / SS_DECIBELS_PER_LOG);
+    SS_UNROLL
+    for (int group = 0; group < GROUPS; group++)
+        for (int band = GROUP_BANDS[group][0]; band < GROUP_BANDS[group][1]; band++)
+            power[group] += bands[band];
+    for (int group = 0; group < GROUPS; group++)
+        level[group] = ss_log(power[group]);
+    memcpy(texture->levels[ago(now, 0)], level, sizeof level);
+    const float *one = texture->levels[ago(now, 1)], *two = texture->levels[ago(now, 2)];
+    const float *three = texture->levels[ago(now, 3)];
+    for (int group = 0; group < GROUPS; group++)
+        smooth[group] = 0.25f * (level[group] + one[group] + two[group] + three[group]);
+    memcpy(texture->smooth[ago(now, 0)], smooth, sizeof smooth);
+    const float *syllable = texture->smooth[ago(now, 8)], *phrase = texture->smooth[ago(now, 24)];
+    float jump[GROUPS], swell[GROUPS];
+    for (int group = 0; group < GROUPS; group++) {
+        jump[group] = level[group] - two[group];
+        change[group] = smooth[group] - syllable[group];
+        swell[group] = smooth[group] - phrase[group];
+    }
+    change[GROUPS] = change[0];
+    for (int group = 0; group < GROUPS; group++) {
+        step->level[group] += level[group];
+        step->square[group] += level[group] * level[group];
+        step->power[group] += power[group];
+        step->rise[group] += jump[group] * ss_max(jump[group], 0);
+        step->fall[group] += jump[group] * ss_min(jump[group], 0);
+        step->syllable[group] += change[group] * change[group];
+        step->phrase[group] += swell[group] * swell[group];
+        step->together[group] += change[group] * change[group + 1];
+    }
+    return sqrtf(power[VOICE]);
+}
+
+/* How far the spectrum's shape has moved, in dB, whatever its level did. */
+static float shape_change(const float *now, const float *before)
+{
+    ss_vector sum = {0}, squares = {0};
+    for (int band = 0; band < SHAPE_BANDS; band += SS_LANES) {
+        const ss_vector change = ss_load(now + band) - ss_load(before + band);
+        sum += change;
+        squares += change * change;
+    }
+    const float mean = ss_sum(sum) / SHAPE_BANDS;
+    return sqrtf(ss_max(ss_sum(squares) / SHAPE_BANDS - mean * mean, 0));
+}
+
+static void add_cues(ss_texture *texture, const ss_music_frame *frame, float weight, sums *step)
+{
+    const int64_t now = texture->blocks;
+    const float *shape = memcpy(texture->shapes[ago(now, 0)], frame->bands_db + SHAPE_FIRST, sizeof *texture->shapes);
+    const float cues[CUES] = {
+        [FLATNESS] = frame->flatness,
+        [TONALITY] = frame->tonality,
+        [FAST_SHAPE] = shape_change(shape, texture->shapes[ago(now, 2)]),
+        [SLOW_SHAPE] = shape_change(shape, texture->shapes[ago(now, 8)]),
+    };
+    step->blocks++;
+    step->weight += weight;
+    for (int i = 0; i < CUES; i++) {
+        step->cue[i] += cues[i];
+        step->weighted_cue[i] += weight * cues[i];
+        step->cue_square[i] += cues[i] * cues[i];
+    }
+}
+
+/* A ripple is what stands out of the notes' envelope. It stays in place only while notes are held. */
+static void add_notes(ss_texture *texture, const float *notes, sums *step)
+{
+    const int64_t now = texture->blocks / SS_MUSIC_HARMONY_BLOCKS;
+    float *ripple = texture->ripples[ago(now, 0)];
+    for (int note = 1; note < SS_MUSIC_NOTES - 1; note++)
+        ripple[note] = notes[note] - 0.5f * (notes[note - 1] + notes[note + 1]);
+    for (int range = 0; range < RANGES; range++) {
+        const int first = range * RANGE_NOTES;
+        const float norm = sqrtf(ss_dot(ripple + first, ripple + first, RANGE_NOTES));
+        texture->ripple_norms[ago(now, 0)][range] = norm;
+        step->peakiness[range] += norm / sqrtf(ss_dot(notes + first, notes + first, RANGE_NOTES) + TINY);
+        for (int lag = 0; lag < LAGS; lag++) {
+            const size_t then = ago(now, NOTE_LAGS[lag]);
+            const float product = ss_dot(ripple + first, texture->ripples[then] + first, RANGE_NOTES);
+            const float earlier_norm = texture->ripple_norms[then][range];
+            step->held[range][lag] += product;
+            step->held_norm[range][lag] += 0.5f * (norm * norm + earlier_norm * earlier_norm);
+            step->held_evenly[range][lag] += product / (norm * earlier_norm + TINY);
+        }
+    }
+}
+
+bool ss_texture_push(ss_texture *texture, const ss_music_frame *frames, size_t count)
+{
+    for (const ss_music_frame *frame = frames; frame < frames + count; frame++, texture->blocks++) {
+        sums *step = &texture->steps[texture->blocks / SS_TEXTURE_STEP_BLOCKS % SS_TEXTURE_WINDOW_STEPS];
+        if (texture->blocks % SS_TEXTURE_STEP_BLOCKS == 0)
+            memset(step, 0, sizeof *step);
+        add_cues(texture, frame, add_levels(texture, frame, step), step);
+        if ((texture->blocks + 1) % SS_MUSIC_HARMONY_BLOCKS == 0)
+            add_notes(texture, frame->notes, step);
+    }
+    return count && texture->blocks % SS_TEXTURE_STEP_BLOCKS == 0;
+}
+
+static sums window_means(const ss_texture *texture)
+{
+    enum { COUNT = sizeof(sums) / sizeof(float) };
+    float total[COUNT] = {0}, part[COUNT], blocks = 0;
+    for (int step = 0; step < SS_TEXTURE_WINDOW_STEPS; step++) {
+        memcpy(part, &texture->steps[step], sizeof part);
+        blocks += texture->steps[step].blocks;
+        for (int i = 0; i < COUNT; i++)
+            total[i] += part[i];
+    }
+    for (int i = 0; i < COUNT; i++)
+        total[i] /= blocks;
+    sums means;
+    memcpy(&means, total, sizeof means);
+    return means;
+}
+
+/* Fluctuations span decades. The floor keeps a perfectly steady tone within what the network has seen. */
+static float compressed(float value)
+{
+    return ss_log(ss_max(value, 0) + 0.003f);
+}
+
+/* Noise of every colour has the same statistics, so this takes no fitting, and no unheard style of music upsets it. */
+static bool is_noise(const sums *mean)
+{
+    const float *held[] = {mean->held_evenly[1], mean->held_evenly[2]};
+    return mean->cue[SLOW_SHAPE] < NOISE_SHAPE_DB && mean->cue[TONALITY] < NOISE_TONALITY &&
+           ss_min(mean->syllable[3], mean->syllable[4]) < NOISE_SYLLABLE &&
+           (held[0][HELD_LAG] + held[1][HELD_LAG]) / 2 < NOISE_HELD;
+}
+
+bool ss_texture_describe(const ss_texture *texture, float *values)
+{
+    const sums mean = window_means(texture);
+    for (int group = 0; group < GROUPS; group++) {
+        if (group < GROUPS - 1)
+            *values++ = ss_log(mean.power[group] / mean.power[GROUPS - 1] + 1e-4f);
+        *values++ = compressed(mean.square[group] - mean.level[group] * mean.level[group]);
+        *values++ = compressed(ss_log(mean.power[group]) - mean.level[group]);
+        *values++ = compressed(mean.rise[group]);
+        *values++ = compressed(mean.fall[group]);
+        *values++ = compressed(mean.syllable[group]);
+        *values++ = compressed(mean.phrase[group]);
+        *values++ = mean.together[group] / sqrtf(mean.syllable[group] * mean.syllable[(group + 1) % GROUPS] + 1e-6f);
+    }
+    for (int i = 0; i < CUES; i++) {
+        *values++ = mean.cue[i];
+        *values++ = mean.weighted_cue[i] / mean.weight;
+        *values++ = sqrtf(ss_max(mean.cue_square[i] - mean.cue[i] * mean.cue[i], 0));
+    }
+    for (int range = 0; range < RANGES; range++) {
+        *values++ = mean.peakiness[range];
+        for (int lag = 0; lag < LAGS; lag++) {
+            *values++ = mean.held[range][lag] / (mean.held_norm[range][lag] + TINY);
+            *values++ = mean.held_evenly[range][lag];
+        }
+    }
+    return is_noise(&mean);
+}
