@@ -1,0 +1,133 @@
+"""`stream-seg analyze`: segment recordings."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from stream_seg.cli.batch import Batch, cluster_option, config_option, jobs_option, shown
+from stream_seg.cli.tables import print_json, print_table
+from stream_seg.errors import StreamSegError
+
+if TYPE_CHECKING:
+    from stream_seg.offline import Segmentation
+
+_PATH = click.Path(path_type=Path)
+# A feature with more values than this is left to --json.
+_MAX_PRINTED_VALUES = 4
+
+
+@click.command("analyze")
+@click.argument("places", metavar="FILE|FOLDER...", nargs=-1, required=True, type=_PATH)
+@click.option(
+    "--method",
+    default="auto",
+    metavar="NAME",
+    help="auto (the default), ward, optimal, greedy, static, spectral, foote or online.",
+)
+@click.option("--segments", type=int, metavar="N", help="How many segments [default: the method chooses].")
+@click.option("--feature", metavar="NAME", help="A feature, or a mix such as mfcc=1,rms=0.5 [default: mixture].")
+@click.option(
+    "--preset", metavar="NAME", help="live finds sections, mix a DJ set's tracks, broadcast a programme's items."
+)
+@click.option("--sensitivity", type=float, metavar="0..1", help="Higher gives more boundaries, in auto and online.")
+@config_option
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each file.")
+@click.option(
+    "--out",
+    multiple=True,
+    type=_PATH,
+    help="A label file (.lab .txt .csv .jams .cue .xml .ffmeta), or a folder for them. May be repeated.",
+)
+@click.option(
+    "--format",
+    "formats",
+    multiple=True,
+    metavar="NAME",
+    help="Write lab, audacity, csv, jams, cue, rekordbox or chapters, beside each recording or in the --out folder.",
+)
+@click.option("--split", type=_PATH, metavar="FOLDER", help="Cut the audio into a file for each segment.")
+@click.option("--plot", type=_PATH, help="Draw the spectrogram and segments: a .png, .svg or .pdf file, or a folder.")
+@click.option("--matrix", is_flag=True, help="Add the self-similarity matrix to the plot.")
+@click.option("--force", is_flag=True, help="Replace files that exist.")
+@jobs_option
+@cluster_option
+def command(
+    places: tuple[Path, ...],
+    method: str,
+    segments: int | None,
+    feature: str | None,
+    preset: str | None,
+    sensitivity: float | None,
+    config: Path | None,
+    as_json: bool,
+    out: tuple[Path, ...],
+    formats: tuple[str, ...],
+    split: Path | None,
+    plot: Path | None,
+    matrix: bool,
+    force: bool,
+    jobs: int | None,
+    cluster: str | None,
+) -> None:
+    """Find the sections of recordings, or the tracks of a set."""
+    import msgspec
+
+    from stream_seg.config.load import load_settings
+    from stream_seg.offline import Failure, Request, analyze_files, find_recordings
+    from stream_seg.offline.exports import Exports
+
+    [source] = load_settings(config, ["-"], {"preset": preset, "analysis": {"sensitivity": sensitivity}}).sources
+    request = Request(method.lower(), segments, feature, source.analysis, source.input.channels)
+    recordings = find_recordings(places)
+    exports = Exports(recordings, out=out, formats=formats, plot=plot, matrix=matrix, split=split, overwrite=force)
+    with Batch(len(recordings)) as batch:
+        results = analyze_files(
+            list(recordings.values()), request, picture=exports.picture, jobs=jobs, cluster=cluster, progress=batch.show
+        )
+        for name, result in zip(recordings, results, strict=True):
+            if isinstance(result, Failure):
+                batch.fail(result.message)
+                continue
+            try:
+                written = exports.write(name, result)
+            except StreamSegError as error:
+                batch.fail(str(error))
+                continue
+            with batch.printing():
+                if as_json:
+                    print_json({"file": click.format_filename(result.path), **msgspec.to_builtins(result.segmentation)})
+                else:
+                    _print_segments(result.path, result.segmentation)
+                    _print_written(written)
+                    click.echo(nl=len(recordings) > 1)
+    written = exports.finish()
+    if not as_json:
+        _print_written(written)
+    batch.raise_failures()
+
+
+def _print_segments(path: Path, found: "Segmentation") -> None:
+    from stream_seg.offline.result import clock
+
+    count, score = len(found.labels), found.score
+    click.echo(
+        f"{shown(path)}: {count} segment{'s' * (count != 1)} by {found.method}; "
+        f"DS {score.ds:.6g} on {found.feature}, against {score.ds_static:.6g} static; di {score.di:.1%}"
+    )
+    if not count:
+        return
+    with_values = len(found.values[0]) <= _MAX_PRINTED_VALUES
+    print_table(
+        ["start", "end", "length", "label", *[found.feature] * with_values],
+        (
+            [clock(start), clock(end), clock(end - start), label, *[" ".join(f"{x:.5g}" for x in values)] * with_values]
+            for start, end, label, values in zip(found.edges, found.edges[1:], found.labels, found.values, strict=False)
+        ),
+        left=(3,),
+    )
+
+
+def _print_written(paths: list[Path]) -> None:
+    for path in paths:
+        click.echo(f"wrote {shown(path)}")

@@ -1,0 +1,102 @@
+"""Where `analyze` puts its label files, plots and pieces."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from stream_seg.errors import SettingsError, suggestion
+from stream_seg.files import new_file, refuse_existing
+from stream_seg.labels import FORMATS, Labels, write_labels, write_rekordbox
+from stream_seg.offline.batch import Analyzed, Picture
+from stream_seg.offline.split import split_recording
+
+_BY_SUFFIX = {suffix: name for name, suffix in FORMATS.items()}
+
+
+class Exports:
+    """The constructor checks every name that is known before the work, and writes nothing."""
+
+    def __init__(
+        self,
+        recordings: Mapping[str, Path],
+        *,
+        out: Sequence[Path] = (),
+        formats: Sequence[str] = (),
+        plot: Path | None = None,
+        matrix: bool = False,
+        split: Path | None = None,
+        overwrite: bool = False,
+    ) -> None:
+        self._recordings, self._split, self._overwrite = recordings, split, overwrite
+        self._label_files: dict[str, dict[Path, str]] = {name: {} for name in recordings}
+        self._collections: list[Path] = []
+        self._collected: list[tuple[Path, Labels]] = []
+        self._plan_labels(out, [name.lower() for name in formats])
+        self._plots, self.picture = self._plan_plots(plot, matrix)
+        if split and split.exists() and not split.is_dir():
+            raise SettingsError(f"--split takes a folder, and {split} is a file")
+        label_files = [path for files in self._label_files.values() for path in files]
+        planned = [*label_files, *self._collections, *self._plots.values()]
+        if clash := {path.resolve() for path in planned} & {path.resolve() for path in recordings.values()}:
+            raise SettingsError(f"{min(clash)} is one of the recordings; write the results elsewhere")
+        refuse_existing(planned, overwrite=overwrite)
+
+    def _plan_labels(self, out: Sequence[Path], formats: list[str]) -> None:
+        for name in formats:
+            if name not in FORMATS:
+                raise SettingsError(f"unknown label format {name!r}; {suggestion(name, FORMATS)}")
+        files = [path for path in dict.fromkeys(out) if path.suffix and not path.is_dir()]
+        folders = [path for path in out if path not in files]
+        for path in files:
+            format = formats[0] if len(formats) == len(out) == 1 else _BY_SUFFIX.get(path.suffix.lower())
+            if format is None:
+                raise SettingsError(f"--out {path}: name a folder, or a file that ends in {', '.join(_BY_SUFFIX)}")
+            if format == "rekordbox":
+                self._collections.append(path)
+            else:
+                self._label_files[self._only_name("--out", path)][path] = format
+        if not folders and len(formats) == len(out) == 1:
+            return
+        for name, audio in self._recordings.items():
+            stems = [folder / name for folder in folders] or [audio.with_name(Path(name).name)]
+            for format in formats or ["lab"] * bool(folders):
+                self._label_files[name] |= {Path(f"{stem}{FORMATS[format]}"): format for stem in stems}
+
+    def _plan_plots(self, plot: Path | None, matrix: bool) -> tuple[dict[str, Path], Picture | None]:
+        if plot is None:
+            if matrix:
+                raise SettingsError("--matrix adds to the plot; also give --plot FILE")
+            return {}, None
+        from stream_seg.offline.plot import picture_format
+
+        if plot.is_dir() or not plot.suffix:
+            return {name: plot / f"{name}.png" for name in self._recordings}, Picture("png", matrix)
+        return {self._only_name("--plot", plot): plot}, Picture(picture_format(plot), matrix)
+
+    def _only_name(self, flag: str, path: Path) -> str:
+        if len(self._recordings) > 1:
+            raise SettingsError(
+                f"{flag} {path} is one file, and there are {len(self._recordings)} recordings; name a folder"
+            )
+        return next(iter(self._recordings))
+
+    def write(self, name: str, result: Analyzed) -> list[Path]:
+        """Write all that belongs to one recording, and return the paths."""
+        labels, written = result.segmentation.to_labels(), []
+        if self._collections:
+            self._collected.append((result.path, labels))
+        for path, format in self._label_files[name].items():
+            written += write_labels(path, labels, format, audio=result.path, overwrite=self._overwrite)
+        if result.picture:
+            with new_file(self._plots[name], overwrite=self._overwrite) as temporary:
+                temporary.write_bytes(result.picture)
+            written.append(self._plots[name])
+        if self._split:
+            written += split_recording(result.path, labels, self._split / name, overwrite=self._overwrite)
+        return written
+
+    def finish(self) -> list[Path]:
+        """Write what gathers all recordings."""
+        paths = self._collections if self._collected else []
+        for path in paths:
+            write_rekordbox(path, self._collected, overwrite=self._overwrite)
+        return paths

@@ -1,0 +1,135 @@
+"""One pass over a recording, which keeps what the methods need and none of the samples."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stream_seg.analysis.extractor import Rows, mono_samples
+from stream_seg.analysis.feature_choice import FeatureChoice
+from stream_seg.analysis.kernels import ffi, lib
+from stream_seg.analysis.mixture import ChosenFeature
+from stream_seg.analysis.music import FRAME, Records
+from stream_seg.analysis.segmenter import Segmenter
+from stream_seg.audio import BLOCK_SIZE, SAMPLE_RATE, Samples
+from stream_seg.config.analysis import AnalysisSettings
+from stream_seg.errors import InputError
+from stream_seg.events import Boundary, Content
+from stream_seg.offline.arrays import Floats, GrowingRows
+from stream_seg.offline.profile import Profile, Profiler
+from stream_seg.sources.decode import duration_seconds, read_mono
+
+Audio = str | os.PathLike[str] | Floats
+"""A file, or mono samples at 44.1 kHz."""
+
+_PIECE_SAMPLES = 256 * BLOCK_SIZE
+# Without a header, FFmpeg guesses the length of these from their first frames, and may be many times off.
+_GUESSED_LENGTH_SUFFIXES = (".mp3", ".aac")
+
+
+class Limit(NamedTuple):
+    seconds: float
+    message: str
+
+
+ANY_METHOD = Limit(25 * 3600, "the limit is 25 hours; cut it up, or follow it with `stream-seg run --fast`")
+
+
+@dataclass(frozen=True)
+class Needs:
+    """`features` holds None for the default mixture."""
+
+    features: Sequence[FeatureChoice | None] = (None,)
+    profile: bool = False
+    live_events: bool = False
+    limit: Limit = ANY_METHOD
+
+
+@dataclass(frozen=True)
+class Recording:
+    """`profile` and `events` are empty unless they were needed."""
+
+    duration_seconds: float
+    features: list[Rows]
+    profile: Profile
+    events: list[Boundary | Content]
+
+
+class _FrontEnd:
+    """The live front end, and the default mixture of its frames."""
+
+    dimensions: int = lib.SS_MIXTURE_DIMENSIONS
+
+    def __init__(self) -> None:
+        self._music = ffi.gc(lib.ss_music_new(), lib.ss_music_free)
+        self._pending: NDArray[np.float32] = np.empty(0, np.float32)
+        self._last_row = ffi.NULL
+
+    def measure(self, samples: Samples) -> tuple[Records, Rows]:
+        joined = np.concatenate([self._pending, samples])
+        measured = np.empty(len(joined) // BLOCK_SIZE, FRAME)
+        rows = np.empty((len(measured), self.dimensions), np.float32)
+        self._pending = joined[len(measured) * BLOCK_SIZE :]
+        if len(measured):
+            frames = ffi.from_buffer("ss_music_frame[]", measured)
+            lib.ss_music_process(self._music, ffi.from_buffer("float[]", joined), len(measured), frames)
+            lib.ss_mixture_process(self._last_row, frames, len(measured), ffi.from_buffer("float[]", rows))
+            self._last_row = ffi.from_buffer("float[]", rows[-1])
+        return measured, rows
+
+
+def _pieces(
+    audio: Audio, channels: tuple[int, ...], limit: Limit, progress: Callable[[float], None] | None
+) -> Iterator[Samples]:
+    if isinstance(audio, str | os.PathLike):
+        name, stated_seconds, pieces = str(audio), duration_seconds(audio), read_mono(audio, channels)
+        trusted = Path(audio).suffix.lower() not in _GUESSED_LENGTH_SUFFIXES
+    else:
+        whole = mono_samples(audio)
+        name, stated_seconds, trusted = "the audio", len(whole) / SAMPLE_RATE, True
+        pieces = (whole[start : start + _PIECE_SAMPLES] for start in range(0, len(whole), _PIECE_SAMPLES))
+    too_long = InputError(f"{name} is too long: {limit.message}")
+    if trusted and stated_seconds and stated_seconds > limit.seconds:
+        raise too_long
+    sample_count = 0
+    for samples in pieces:
+        sample_count += len(samples)
+        if sample_count > limit.seconds * SAMPLE_RATE:
+            raise too_long
+        yield samples
+        if progress and stated_seconds:
+            progress(min(sample_count / SAMPLE_RATE / stated_seconds, 1))
+
+
+def listen(
+    audio: Audio,
+    needs: Needs,
+    settings: AnalysisSettings,
+    channels: tuple[int, ...] = (),
+    progress: Callable[[float], None] | None = None,
+) -> Recording:
+    """`progress` hears the share done, from 0 to 1."""
+    chosen = [None if feature is None else ChosenFeature(feature, settings.features) for feature in needs.features]
+    tables = [GrowingRows((feature or _FrontEnd).dimensions) for feature in chosen]
+    front_end = _FrontEnd() if needs.profile or None in chosen else None
+    segmenter = Segmenter(settings=settings, feature=needs.features[0]) if needs.live_events else None
+    profiler, sample_count = Profiler(), 0
+    events: list[Boundary | Content] = []
+
+    for samples in _pieces(audio, channels, needs.limit, progress):
+        sample_count += len(samples)
+        if front_end:
+            measured, mixture = front_end.measure(samples)
+            if needs.profile:
+                profiler.push(measured)
+        for feature, table in zip(chosen, tables, strict=True):
+            table.append(feature.process(samples) if feature else mixture)
+        if segmenter:
+            events += [event for event in segmenter.push(samples) if isinstance(event, Boundary | Content)]
+    if segmenter:
+        events += [event for event in segmenter.finish() if isinstance(event, Boundary | Content)]
+    return Recording(sample_count / SAMPLE_RATE, [table.rows for table in tables], profiler.finish(), events)

@@ -1,0 +1,41 @@
+"""What `analyze` finds."""
+
+import msgspec
+
+from stream_seg.events import Score
+from stream_seg.labels import Labels
+
+
+class Level(msgspec.Struct, frozen=True):
+    """One level of the spectral method's hierarchy."""
+
+    edges: tuple[float, ...]
+    labels: tuple[str, ...]
+
+
+class Segmentation(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """`edges` are in seconds, from 0 to the end of the last whole block; audio without one has no segments.
+
+    `values` holds each segment's mean of `feature`, on which `score` is measured too.
+    """
+
+    method: str
+    duration: float
+    edges: tuple[float, ...]
+    labels: tuple[str, ...]
+    score: Score
+    feature: str
+    values: tuple[tuple[float, ...], ...]
+    hierarchy: tuple[Level, ...] = ()
+
+    def to_labels(self) -> Labels:
+        """For `stream_seg.labels.write_labels`. The last section runs to the very end of the audio."""
+        return Labels.from_edges([*self.edges[:-1], self.duration if self.labels else 0], self.labels)
+
+
+def clock(seconds: float, decimals: int = 2) -> str:
+    """Such as 1:05.25, or 2:01:05.25."""
+    minutes, rest = divmod(round(seconds, decimals), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    lead = f"{hours}:{minutes:02}" if hours else f"{minutes}"
+    return f"{lead}:{rest:0{3 + decimals if decimals else 2}.{decimals}f}"

@@ -1,0 +1,90 @@
+import subprocess
+
+import numpy as np
+import pytest
+import soundfile
+
+from stream_seg.errors import OutputError
+from stream_seg.labels import Labels
+from stream_seg.offline import split_recording
+from stream_seg.sources.decode import read_chunks
+from tests.support import music
+from tests.support.programs import require
+
+LABELS = Labels.from_edges([0, 0.7001, 2.2, 2.5])
+
+
+def full_range(frames, channels):
+    samples = np.random.default_rng(0).integers(-(2**31), 2**31, (frames, channels)).astype(np.int32)
+    samples[:2] = [[-(2**31)], [2**31 - 1]]
+    return samples
+
+
+@pytest.mark.parametrize(
+    ("name", "subtype", "rate", "channels"),
+    [
+        ("a.wav", "PCM_U8", 8000, 1),
+        ("a.wav", "PCM_16", 44_100, 2),
+        ("a.wav", "PCM_24", 96_000, 6),
+        ("a.wav", "PCM_32", 48_000, 2),
+        ("a.wav", "FLOAT", 48_000, 2),
+        ("a.wav", "DOUBLE", 22_050, 1),
+        ("a.aiff", "PCM_24", 44_100, 2),
+        ("a.flac", "PCM_S8", 44_100, 2),
+        ("a.flac", "PCM_16", 48_000, 8),
+        ("a.flac", "PCM_24", 88_200, 2),
+    ],
+)
+def test_the_pieces_are_the_recording_exactly(tmp_path, name, subtype, rate, channels):
+    samples = full_range(int(2.5 * rate) + 7, channels)
+    source = music.write(
+        tmp_path / name, samples / 1e9 if subtype in ("FLOAT", "DOUBLE") else samples, rate, subtype=subtype
+    )
+    pieces = split_recording(source, LABELS, tmp_path / "out" / "a")
+    assert [path.name for path in pieces] == [f"a-0{number}{source.suffix}" for number in (1, 2, 3)]
+    infos = [soundfile.info(path) for path in pieces]
+    assert {(info.samplerate, info.channels, info.subtype) for info in infos} == {(rate, channels, subtype)}
+    assert infos[0].frames == round(0.7001 * rate)
+    assert np.array_equal(np.concatenate([soundfile.read(path)[0] for path in pieces]), soundfile.read(source)[0])
+
+
+def test_lossy_audio_is_cut_as_decoded_without_clipping(tmp_path):
+    source = music.encode(tmp_path / "a.mp3", np.sign(music.tone(2.5)), "mp3")
+    decoded = np.concatenate([chunk.samples for chunk in read_chunks(source)])[:, 0]
+    pieces = split_recording(source, LABELS, tmp_path / "a")
+    assert decoded.max() > 1
+    assert np.array_equal(np.concatenate([soundfile.read(path)[0] for path in pieces]), decoded)
+
+
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24"])
+def test_alac_becomes_flac_of_its_depth(tmp_path, subtype):
+    plain, alac = music.write(tmp_path / "a.wav", full_range(110_250, 2), subtype=subtype), tmp_path / "a.m4a"
+    subprocess.run([require("ffmpeg", "ffmpeg"), "-v", "error", "-i", plain, "-c:a", "alac", alac], check=True)
+    pieces = split_recording(alac, LABELS, tmp_path / "a")
+    assert {(path.suffix, soundfile.info(path).subtype) for path in pieces} == {(".flac", subtype)}
+    assert np.array_equal(np.concatenate([soundfile.read(path)[0] for path in pieces]), soundfile.read(plain)[0])
+
+
+def test_a_change_of_rate_goes_on_in_another_file(tmp_path):
+    links = [
+        music.encode(tmp_path / f"{rate}.ogg", music.tone(1.25, rate=rate), "flac", rate) for rate in (8000, 16_000)
+    ]
+    source = tmp_path / "chain.ogg"
+    source.write_bytes(b"".join(link.read_bytes() for link in links))
+    found = {path.stem: soundfile.info(path) for path in split_recording(source, LABELS, tmp_path / "a")}
+    assert {name: (info.samplerate, info.frames) for name, info in found.items()} == {
+        "a-01": (8000, 5601),
+        "a-02": (8000, 4399),
+        "a-02.2": (16_000, 15_200),
+        "a-03": (16_000, 4800),
+    }
+
+
+def test_nothing_is_written_if_any_piece_exists(tmp_path):
+    source = music.write(tmp_path / "a.wav", music.noise(2.5))
+    (tmp_path / "a-03.wav").write_text("mine")
+    with pytest.raises(OutputError, match=r"a-03\.wav exists"):
+        split_recording(source, LABELS, tmp_path / "a")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a-03.wav", "a.wav"]
+    split_recording(source, LABELS, tmp_path / "a", overwrite=True)
+    assert soundfile.info(tmp_path / "a-03.wav").duration == pytest.approx(0.3)
