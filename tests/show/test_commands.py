@@ -3,10 +3,12 @@
 import asyncio
 import json
 import socket
+from collections import Counter
 
 import pytest
 from msgspec.structs import replace
 
+from stream_seg.demo import piece
 from stream_seg.journal.format import to_timestamp
 from tests.show.stage import beats, boundary, cancel, cue, osc_receiver, until
 from tests.support.programs import free_port, refusal, stream_seg
@@ -106,3 +108,21 @@ def test_replay_says_what_is_wrong(journal):
     assert "has 2" in refusal("replay", journal, "--run", 3, *osc)
     assert "no such events" in refusal("replay", journal, "--source", "radio", *osc)
     assert "12:30" in refusal("replay", journal, "--from", "noon", *osc)
+
+
+async def test_a_run_pulses_once_for_each_event_and_its_replay_does_the_same(tmp_path):
+    journal = tmp_path / "journal"
+    async with osc_receiver() as live, osc_receiver() as rehearsed:
+        flags = ["--fast", "--json", "--broker", "none", "--journal", journal, "--osc", live.to]
+        done = await succeeding("run", piece.write(tmp_path / "piece.wav"), *flags)
+        await succeeding("replay", journal, "--fast", "--osc", rehearsed.to)
+    expected = []
+    for event in map(json.loads, done.stdout.splitlines()):
+        expected += {
+            "cue": ["cue", f"cue/{event.get('kind')}"],
+            "boundary": ["boundary", f"section/{event.get('label')}"],
+            "beat": ["beat", "downbeat"] if event.get("beat") == 1 else ["beat"],
+        }.get(event["event_type"], [])
+    assert {"cue/drop", "boundary", "downbeat"} <= set(expected)
+    assert Counter(pressed(live)) == Counter(f"/stream-seg/{name}" for name in expected)
+    assert rehearsed.messages == live.messages
