@@ -77,9 +77,7 @@ def main() -> None:
     errors = 1000 * np.abs(errors[np.abs(errors) < SAME_BOUNDARY_SECONDS])
     print("| Figure | Measured |\n| --- | --- |")
     print(f"| The file's boundaries that also arrived live | {len(errors)} of {len(expected)} |")
-    print(
-        f"| Their timestamps against the wall clock | median {np.median(errors):.0f} ms, at most {errors.max():.0f} ms |"
-    )
+    print(f"| Their timestamps' error: median, greatest | {np.median(errors):.0f} ms, {errors.max():.0f} ms |")
     print(f"| Gaps | {len(gaps)} |")
     print(f"| From the start to the first sample heard | {unix_time(first) - first['time'] - launched:.2f} s |")
     print(f"| CPU, both processes | {100 * share:.1f} % of a core |")

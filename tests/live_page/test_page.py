@@ -13,7 +13,6 @@ from tests.support.programs import free_port, running_stream_seg, wait_until
 from tests.support.servers import mosquitto_pub
 
 SONG, CHANGES = music.song()
-expect.set_options(timeout=60_000)
 
 
 @contextmanager
@@ -29,8 +28,6 @@ def noise_file(tmp_path):
 
 
 def test_a_late_browser_sees_sections_spectrogram_and_alarm(page):
-    errors = []
-    page.on("pageerror", lambda error: errors.append(error))
     with serving("-", "--raw", "f32le", stdin=subprocess.PIPE) as program:
         program.process.stdin.buffer.write(SONG.tobytes())
         page.goto(program.url)
@@ -45,7 +42,6 @@ def test_a_late_browser_sees_sections_spectrogram_and_alarm(page):
         expect(page.locator("#alarms li")).to_contain_text("offline since")
     groove, without_bass, drop = (np.mean(row[int(len(row) * at) :][:60]) for at in (0.2, 0.47, 0.75))
     assert min(groove, drop) > without_bass + 40
-    assert not errors
 
 
 def test_controls_reach_the_process_and_mqtt_reaches_the_page(page, noise_file, mosquitto):

@@ -29,7 +29,7 @@ def test_a_lost_device_is_never_replaced_by_one_like_it(other):
 
 
 def test_an_unclear_name_lists_the_choices():
-    with pytest.raises(InputError, match="several inputs.*'Mic 1', 'Mic 2'$"):
+    with pytest.raises(InputError, match=r"several inputs.*'Mic 1', 'Mic 2'$"):
         find("mic", devices("Mic 1", "Mic 2", "Line"))
 
 
