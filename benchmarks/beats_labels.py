@@ -9,6 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from stream_seg.audio import SAMPLE_RATE, Samples
+from stream_seg.sources.decode import read_mono
+
 # A row per beat: its time in seconds, its place in the bar from 1, the beats in that bar. An unknown place is 0, and
 # the beats in the bar are 0 where the time until the next row has no labels at all.
 Beats = NDArray[np.float64]
@@ -48,3 +51,11 @@ def beats_of_recording(recording: Path) -> Beats:
         else:
             rows += [(start + seconds * beat / count, 0 if count % 4 else beat % 4 + 1, 4) for beat in range(count)]
     return np.array([*rows, (edges[-1], 0, 0)])
+
+
+def speech_of(programme: Path) -> Samples:
+    """The talk in one of the corpus's radio programmes."""
+    samples = np.concatenate(list(read_mono(programme)))
+    rows = [line.split("\t") for line in programme.with_suffix(".lab").read_text("utf-8").splitlines()]
+    spans = [(float(start) + 1, float(end) - 1) for start, end, content in rows if content == "speech"]
+    return np.concatenate([samples[int(start * SAMPLE_RATE) : int(end * SAMPLE_RATE)] for start, end in spans])

@@ -93,7 +93,7 @@ class Recipe:
     decay: float
 
 
-PULSE = Recipe((lib.SS_PULSE_INPUTS, 48, 64, 32), 0.0, pulse_loss, 6000, 48, 96, 12, 0.01, 0.02)
+PULSE = Recipe((lib.SS_PULSE_INPUTS, 48, 64, 32), 0.0, pulse_loss, 8000, 32, 64, 16, 0.01, 0.02)
 BAR = Recipe((lib.SS_BAR_INPUTS, 48, 48, 16), 0.15, bar_loss, 3000, 64, 24, 3, 0.01, 0.1)
 
 
@@ -110,9 +110,8 @@ def _orthogonal(matrix: Tensor) -> Tensor:
 
 def fit(network: Network, recipe: Recipe, rows: Records, rng: np.random.Generator) -> None:
     """The state is carried from one stretch to the next, and across jumps, as it is in a stream that never ends."""
-    matrices = [network.first.weight, network.memory.weight_ih_l0, network.memory.weight_hh_l0]
-    momenta = [torch.zeros_like(matrix) for matrix in matrices]
-    adam = torch.optim.Adam([p for p in network.parameters() if all(p is not matrix for matrix in matrices)])
+    parameters = list(network.parameters())
+    momenta, squares = ([torch.zeros_like(parameter) for parameter in parameters] for _ in range(2))
     starts, state, losses = np.full(recipe.streams, len(rows)), None, []
     for update in range(recipe.updates):
         jumps = (starts + recipe.length > len(rows)) | (rng.random(recipe.streams) < 1 / recipe.stretches)
@@ -125,12 +124,14 @@ def fit(network: Network, recipe: Recipe, rows: Records, rng: np.random.Generato
         loss.backward()
         nn.utils.clip_grad_norm_(network.parameters(), 1.0)
         rate = recipe.rate * min((update + 1) / 30, 1, 1.5 * (1 - update / recipe.updates))
-        adam.param_groups[0]["lr"] = rate / 2
-        adam.step()
         with torch.no_grad():
-            for matrix, momentum in zip(matrices, momenta, strict=True):
-                momentum.lerp_(matrix.grad, 0.1)
-                matrix -= rate * (_orthogonal(matrix.grad.lerp(momentum, 0.9)) + recipe.decay * matrix)
+            for parameter, momentum, square in zip(parameters, momenta, squares, strict=True):
+                momentum.lerp_(parameter.grad, 0.1)
+                if parameter.ndim == 2 and parameter is not network.last.weight:
+                    parameter -= rate * (_orthogonal(parameter.grad.lerp(momentum, 0.9)) + recipe.decay * parameter)
+                else:  # Adam
+                    square.lerp_(parameter.grad**2, max(0.01, 1 / (update + 1)))
+                    parameter -= rate / 2 * momentum / (square.sqrt() + 1e-8)
         losses.append(loss.item())
         if (update + 1) % 500 == 0:
             print(f"update {update + 1}: loss {np.mean(losses[-500:]):.3f}", flush=True)

@@ -8,8 +8,8 @@ import mido
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.beats_labels import Beats, beats_of_recording, recordings
-from stream_seg.audio import SAMPLE_RATE, Samples
+from benchmarks.beats_labels import Beats, beats_of_recording, recordings, speech_of
+from stream_seg.audio import Samples
 from stream_seg.sources.decode import read_mono
 from training.beats_composer import STYLES, Piece
 from training.beats_midi import beats_of, cut, render
@@ -30,14 +30,6 @@ class Source:
 def _store(path: Path, samples: Samples, beats: Beats) -> None:
     np.save(path.with_suffix(".beats.npy"), beats)
     np.save(path, (samples * (32000 / np.abs(samples).max())).astype(np.int16))
-
-
-def _speech(programme: Path) -> Samples:
-    """The talk in one of the corpus's radio programmes."""
-    samples = np.concatenate(list(read_mono(programme)))
-    rows = [line.split("\t") for line in programme.with_suffix(".lab").read_text("utf-8").splitlines()]
-    spans = [(float(start) + 1, float(end) - 1) for start, end, content in rows if content == "speech"]
-    return np.concatenate([samples[int(start * SAMPLE_RATE) : int(end * SAMPLE_RATE)] for start, end in spans])
 
 
 def _scores(midi_folder: Path) -> Iterator[tuple[str, str, mido.MidiFile]]:
@@ -62,7 +54,7 @@ def fill_cache(cache: Path, corpus: Path, midi_folder: Path, soundfonts: list[Pa
     # The other programmes stay unheard, for the benchmark.
     for programme in sorted((corpus / "broadcast").glob("*.flac"))[:3]:
         if not (path := cache / f"speech-{programme.stem}.npy").exists():
-            _store(path, _speech(programme), NO_BEATS)
+            _store(path, speech_of(programme), NO_BEATS)
     fonts = np.random.default_rng(0)
     for kind, name, midi in _scores(midi_folder):
         soundfont, path = soundfonts[fonts.integers(len(soundfonts))], cache / f"{kind}-{name}.npy"

@@ -121,11 +121,12 @@ static void follow_lattice(ss_beats *self, bool is_silent)
 static void hear_step(ss_beats *self, const float *inputs, bool is_silent)
 {
     const float *outputs = ss_recurrent_step(self->pulse_network, inputs);
-    self->state.beat_salience = ss_lattice_salience(&self->lattice, outputs);
-    self->state.bar_salience = self->state.beat_salience * ss_logistic(outputs[FIRST_BEAT_LOGIT]);
+    const bool is_renewed = ss_lattice_step(&self->lattice, is_silent ? NULL : outputs);
+    self->state.beat_salience = self->lattice.salience;
+    self->state.bar_salience = self->lattice.salience * ss_logistic(outputs[FIRST_BEAT_LOGIT]);
     self->music += BELIEF_RATE * ((is_silent ? 0.0f : ss_logistic(outputs[MUSIC_LOGIT])) - self->music);
-    self->fit = 1;
-    if (ss_lattice_step(&self->lattice, is_silent ? NULL : outputs))
+    self->fit += BELIEF_RATE * (self->lattice.fit - self->fit);
+    if (is_renewed)
         follow_lattice(self, is_silent);
 }
 

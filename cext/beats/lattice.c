@@ -17,12 +17,12 @@ enum {
 };
 
 /* The network remembers, so its steps repeat each other and count only in part. More follows faster and errs more. */
-static const float PHASE_WEIGHT = 0.1f;
+static const float PHASE_WEIGHT = 0.04f;
 static const float TEMPO_WEIGHT = 0.02f;
 /* Per renewal, the chance of each neighbouring tempo: more follows a live band, less coasts more exactly. */
-static const float DRIFT = 0.02f;
+static const float DRIFT = 0.007f;
 /* Per renewal, the chance of any other grid: more finds a new track sooner, less sits out syncopation. */
-static const float JUMP = 1e-5f;
+static const float JUMP = 1e-7f;
 /* Another grid must be so many times as likely to replace the one that is followed. */
 static const float LOYALTY = 3.0f;
 
@@ -49,11 +49,11 @@ void ss_lattice_init(ss_lattice *self)
     /* The even fine phases come first, then the odd ones. */
     for (int term = 0; term < SS_PHASE_TERMS; term++)
         for (int fine = 0; fine < FINE; fine++)
-            self->phase_waves[term][fine % 2 * PHASES + fine / 2] = wave(term, (double)fine / FINE);
+            self->phase_waves[term * FINE + fine % 2 * PHASES + fine / 2] = wave(term, (double)fine / FINE);
     for (int row = 0; row < TEMPI; row++) {
         self->rates[row] = (float)rate_of(row);
         for (int term = 0; term < SS_TEMPO_TERMS; term++)
-            self->tempo_waves[term][row] = wave(term, 0.5 * row / (TEMPI - 1));
+            self->tempo_waves[term * TEMPI + row] = wave(term, 0.5 * row / (TEMPI - 1));
         for (int step = 0; step < SS_LATTICE_RENEWAL_STEPS; step++) {
             const long fine = lround(rate_of(row) * (step + 1) * SS_PULSE_STEP_BLOCKS * FINE) % FINE;
             self->offsets[step][row] = (uint8_t)(fine % 2 * 2 * PHASES + fine / 2);
@@ -70,25 +70,48 @@ void ss_lattice_forget(ss_lattice *self)
             self->cells[row][cell] = 1.0f / (TEMPI * PHASES);
 }
 
-/* Writes the exponential of a weighted Fourier series at 96 points, held within what eight steps can multiply. */
-static void likelihoods(const float (*waves)[FINE], const float *terms, int count, float weight, float *restrict out)
+/* Sums a Fourier series at 96 points, whose waves lie in a row. */
+static void sum_series(const float *waves, const float *terms, int count, float *out)
 {
     _Static_assert((int)TEMPI == (int)FINE, "tempi and phases share this function");
     ss_vector sums[FINE / SS_LANES] = {{0}};
     for (int term = 0; term < count; term++) {
         SS_UNROLL
         for (int part = 0; part < FINE / SS_LANES; part++)
-            sums[part] += terms[term] * ss_load(waves[term] + part * SS_LANES);
+            sums[part] += terms[term] * ss_load(waves + term * FINE + part * SS_LANES);
     }
     memcpy(out, sums, sizeof sums);
+}
+
+/* Bounded, so that the product over a renewal's steps stays a normal number. */
+static void exponentiate(float *values, float weight)
+{
     for (int i = 0; i < FINE; i++)
-        out[i] = ss_exp(ss_min(ss_max(weight * out[i], -4.0f), 4.0f));
+        values[i] = ss_exp(ss_min(ss_max(weight * values[i], -4.0f), 4.0f));
+}
+
+static float salience(const float *log_likelihoods)
+{
+    float likelihoods[PHASES];
+    for (int cell = 0; cell < PHASES; cell++)
+        likelihoods[cell] = ss_exp(ss_min(log_likelihoods[cell], 50.0f));
+    ss_vector all = {0};
+    for (int cell = 0; cell < PHASES; cell += SS_LANES)
+        all += ss_load(likelihoods + cell);
+    float early = 0.0f;
+    for (int cell = 0; cell < PHASES / 4; cell++)
+        early += likelihoods[cell];
+    return ss_min(early / ss_sum(all), 1.0f);
 }
 
 static void weigh(ss_lattice *self, const float *terms)
 {
     float fine[FINE], twice[2 * FINE];
-    likelihoods(((const ss_lattice *)self)->phase_waves, terms, SS_PHASE_TERMS, PHASE_WEIGHT, fine);
+    sum_series(self->phase_waves, terms, SS_PHASE_TERMS, fine);
+    const double phase = self->pulse.phase + self->pulse.rate * (self->steps + 1) * SS_PULSE_STEP_BLOCKS;
+    self->fit = fine[(int)(phase * PHASES + 0.5) % PHASES];
+    self->salience = salience(fine);
+    exponentiate(fine, PHASE_WEIGHT);
     for (int part = 0; part < 4; part++)
         memcpy(twice + part * PHASES, fine + part / 2 * PHASES, PHASES * sizeof(float));
     for (int row = 0; row < TEMPI; row++) {
@@ -106,7 +129,8 @@ static void weigh(ss_lattice *self, const float *terms)
 static float advance(ss_lattice *self, int blocks, int *best_row)
 {
     float weights[TEMPI], total = 0.0f, most = 0.0f;
-    likelihoods(((const ss_lattice *)self)->tempo_waves, self->tempo_terms, SS_TEMPO_TERMS, TEMPO_WEIGHT, weights);
+    sum_series(self->tempo_waves, self->tempo_terms, SS_TEMPO_TERMS, weights);
+    exponentiate(weights, TEMPO_WEIGHT);
     memset(self->tempo_terms, 0, sizeof self->tempo_terms);
     for (int row = 0; row < TEMPI; row++) {
         const float shift = self->rates[row] * (float)(blocks * PHASES);
@@ -182,6 +206,7 @@ static void renew(ss_lattice *self, int blocks)
 
 bool ss_lattice_step(ss_lattice *self, const float *terms)
 {
+    self->fit = self->salience = 0.0f;
     if (terms)
         weigh(self, terms);
     self->steps = (self->steps + 1) % SS_LATTICE_RENEWAL_STEPS;
@@ -193,16 +218,4 @@ bool ss_lattice_step(ss_lattice *self, const float *terms)
 void ss_lattice_skip(ss_lattice *self, int blocks)
 {
     renew(self, blocks);
-}
-
-float ss_lattice_salience(const ss_lattice *self, const float *terms)
-{
-    float fine[FINE], early = 0.0f, all = 0.0f;
-    likelihoods(self->phase_waves, terms, SS_PHASE_TERMS, 0.5f, fine);
-    for (int cell = 0; cell < PHASES; cell++) {
-        all += fine[cell] * fine[cell];
-        if (cell == PHASES / 4 - 1)
-            early = all;
-    }
-    return early / all;
 }

@@ -25,11 +25,14 @@ typedef struct {
 typedef struct {
     float cells[SS_LATTICE_TEMPI][SS_LATTICE_PHASES];
     float moved[SS_LATTICE_TEMPI + 2][SS_LATTICE_PHASES];
-    float phase_waves[SS_PHASE_TERMS][SS_LATTICE_FINE_PHASES], tempo_waves[SS_TEMPO_TERMS][SS_LATTICE_TEMPI];
+    float phase_waves[SS_PHASE_TERMS * SS_LATTICE_FINE_PHASES], tempo_waves[SS_TEMPO_TERMS * SS_LATTICE_TEMPI];
     float rates[SS_LATTICE_TEMPI], tempo_terms[SS_TEMPO_TERMS];
     uint8_t offsets[SS_LATTICE_RENEWAL_STEPS][SS_LATTICE_TEMPI];
     int steps;
     ss_pulse pulse;
+    /* By the last step's evidence alone: the log-likelihood of the pulse's phase, less the mean of all phases', and the
+     * probability that a beat fell within the last quarter of a beat. */
+    float fit, salience;
 } ss_lattice;
 
 void ss_lattice_init(ss_lattice *self);
@@ -43,8 +46,5 @@ bool ss_lattice_step(ss_lattice *self, const float *terms);
 
 /* Moves on by blocks that were not heard. */
 void ss_lattice_skip(ss_lattice *self, int blocks);
-
-/* The probability, by one step's evidence alone, that a beat fell within the last quarter of a beat. */
-float ss_lattice_salience(const ss_lattice *self, const float *terms);
 
 #endif
