@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from stream_seg.config.names import is_path
 from stream_seg.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -24,6 +25,12 @@ def _port(context: click.Context, option: click.Parameter, text: str | None) -> 
     if text is not None and text != "none" and not text.isdecimal():
         raise click.BadParameter("give a port number, or none")
     return text if text in (None, "none") else int(text)
+
+
+def _recording(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    if path and not is_path(path):
+        raise click.BadParameter("that is a source, not a place to save to; put --record after the source")
+    return path
 
 
 @click.command("run", short_help="Listen, and send events as they happen.")
@@ -47,7 +54,12 @@ def _port(context: click.Context, option: click.Parameter, text: str | None) -> 
 @click.option("--osc", metavar="HOST:PORT", help="Send pulses for cues, boundaries and beats to a lighting desk.")
 @click.option("--journal", metavar="FOLDER|none", help="Where the journal is kept.")
 @click.option(
-    "--record", is_flag=False, flag_value=".", metavar="[PATH]", help="Save the input as FLAC, with its marks."
+    "--record",
+    is_flag=False,
+    flag_value=".",
+    callback=_recording,
+    metavar="[PATH]",
+    help="Save the input as FLAC, with its marks.",
 )
 @click.option("--play", is_flag=True, help="Also sound the file, in step with its events.")
 @click.option("--check", is_flag=True, help="Check the settings and stop.")

@@ -156,6 +156,7 @@ def test_one_bad_source_leaves_the_others_running(tmp_path, song_file, song_even
         (["a.wav", "--channels", "2"], "no channel 2"),
         (["a.wav", "--broker", "localhost"], "mqtt://HOST:PORT"),
         (["a.wav", "--config", "missing.toml"], "missing.toml"),
+        (["--record", "device:mixer"], "put --record after the source"),
         (["a.wav", "--jsno"], "--json"),
     ],
 )
