@@ -1,10 +1,11 @@
 """The reference set in other libraries, each written as its own documentation would have a careful user write it.
 
-Every function returns a pair of callables: one for a single block, and one for a whole array.
+Every `with_` function returns a pair of callables: one for a single block, and one for a whole array.
 """
 
 import ctypes
 import ctypes.util
+import math
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -39,6 +40,22 @@ def with_numpy() -> tuple[Work, Work]:
     cosines = (10 * scipy.fft.dct(np.eye(MEL_BANDS), norm="ortho")[:, :MFCC_COUNT]).astype(np.float32)
     averaging = np.full(BINS, 1 / BINS, np.float32)
 
+    def one(block: Samples) -> object:
+        """Scalars where the batch has arrays, since each call into NumPy costs more than its arithmetic."""
+        magnitude = np.maximum(np.abs(scipy.fft.rfft(block * window)), 1e-10)
+        total, first, second = magnitude.dot(powers_of_hz).tolist()
+        centroid, negative = first / total, block < 0
+        return (
+            centroid,
+            math.sqrt(max(second / total - centroid * centroid, 0)),
+            hz[magnitude.cumsum().searchsorted(ROLLOFF_SHARE * total)],
+            math.exp(np.log(magnitude).dot(averaging)) * BINS / total,
+            (centroid - hz_mean) / hz_scatter,
+            math.sqrt(block.dot(block) / BLOCK_SIZE),
+            np.count_nonzero(negative[1:] != negative[:-1]) / BLOCK_SIZE,
+            np.log10(np.maximum((magnitude * magnitude).dot(mel), 1e-10)).dot(cosines),
+        )
+
     def batch(samples: Samples) -> Samples:
         blocks = samples.reshape(-1, BLOCK_SIZE)
         rows = np.empty((len(blocks), 7 + MFCC_COUNT), np.float32)
@@ -60,7 +77,7 @@ def with_numpy() -> tuple[Work, Work]:
         step = NUMPY_BATCH_BLOCKS * BLOCK_SIZE
         return np.concatenate([batch(samples[start : start + step]) for start in range(0, len(samples), step)])
 
-    return batch, whole
+    return one, whole
 
 
 def with_aubio() -> tuple[Work, Work]:
