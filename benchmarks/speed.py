@@ -77,6 +77,15 @@ def trial(work: speed_peers.Work, rounds: Iterator[Samples], by_block: bool, blo
     return run
 
 
+def check_agreement(ours: speed_peers.Work, theirs: speed_peers.Work, samples: Samples) -> None:
+    # Without some noise, the flatness of synthesised music is that of each FFT's own rounding.
+    samples = samples + 1e-3 * np.random.default_rng(0).standard_normal(len(samples), np.float32)
+    rows = np.asarray(ours(samples))
+    is_close = np.isclose(rows, np.asarray(theirs(samples)), rtol=1e-3, atol=1e-3 * np.median(np.abs(rows), axis=0))
+    if is_close.mean(axis=0).min() < 0.99:
+        sys.exit("NumPy and stream-seg disagree, so they are not doing the same work")
+
+
 def reference_trials(rounds: Samples) -> dict[Key, Trial]:
     process = Extractor(REFERENCE_SET).process
     trials = {(US, by_block): trial(process, cycle(rounds), by_block) for by_block in (True, False)}
@@ -90,9 +99,7 @@ def reference_trials(rounds: Samples) -> dict[Key, Trial]:
         trials[name, True] = trial(one, cycle(rounds), True, 128 if name == "librosa" else ROUND_BLOCKS // 4)
         trials[name, False] = trial(whole, cycle(rounds), False)
         if name == NUMPY:
-            ours, theirs = process(rounds[0]), whole(rounds[0])
-            if np.isclose(ours, theirs, rtol=1e-3, atol=1e-3 * np.median(np.abs(ours), axis=0)).mean() < 0.98:
-                sys.exit("NumPy and stream-seg disagree, so they are not doing the same work")
+            check_agreement(process, whole, rounds[0])
     try:
         trials[FFTW, False] = trial(speed_peers.bare_fftw(), cycle(rounds), False)
     except ImportError as error:
