@@ -11,6 +11,7 @@ from stream_seg.errors import InputError
 from stream_seg.sources.base import Delivery, Loss, StreamTitle
 from stream_seg.sources.decode import decode_container, open_stream
 from stream_seg.sources.network.client import Client, NetworkError
+from stream_seg.sources.network.framing import Framing
 from stream_seg.sources.network.icy import IcyReader, comment_title
 
 # Formats that hold their own audio. Those that point to other files (concat, hls, dash, sdp) are not among them.
@@ -77,7 +78,8 @@ def decode_feed(feed: Feed, chunk_seconds: float, icy_interval_bytes: int = 0) -
 
     begun = False
     with feed.decoding():
-        for container in open_stream(read, options=DEMUXER_OPTIONS):
+        framing = Framing(read)
+        for container in open_stream(framing.read, framing.demuxer, DEMUXER_OPTIONS):
             if container.format.name == "ogg" and container.streams.audio and not icy_interval_bytes:
                 note(StreamTitle(comment_title(container.streams.audio[0].metadata)))
             for piece in decode_container(container, chunk_seconds):

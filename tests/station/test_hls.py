@@ -1,0 +1,121 @@
+"""HLS, as FFmpeg's muxer writes it."""
+
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+from stream_seg.errors import InputError
+from stream_seg.sources.network.hls_playlist import variants
+from tests.station.web import encoded, listen, source, status
+from tests.support import music
+from tests.support.programs import require
+
+
+def segment(folder, *flags, seconds=8):
+    music.write(folder / "in.wav", music.tone(seconds))
+    call = [require("ffmpeg", "ffmpeg"), "-i", "in.wav", "-c:a", "aac", "-hls_time", "1", "-hls_list_size", "0"]
+    subprocess.run([*call, *flags, "a.m3u8"], cwd=folder, check=True, capture_output=True)
+    return {f"/{path.name}": path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture(scope="module")
+def segments(tmp_path_factory):
+    return segment(tmp_path_factory.mktemp("hls"), seconds=60)
+
+
+def window(numbers, first_file=None):
+    first_file = numbers[0] if first_file is None else first_file
+    entries = "".join(f"#EXTINF:1.0,\na{first_file + index}.ts\n" for index in range(len(numbers)))
+    return f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXT-X-MEDIA-SEQUENCE:{numbers[0]}\n{entries}".encode()
+
+
+def serve_live(web, segments, playlist):
+    """`playlist` takes the number of whole seconds since the first request, and may return None for a 503."""
+
+    def serve(request):
+        body = playlist(int(time.time() - web.requests[0].at))
+        request.send(b"HTTP/1.0 200 OK\r\n\r\n" + body) if body else status(503)(request)
+
+    web.routes = segments | {"/": serve}
+
+
+def fetched(web):
+    return [int(request.path[2:-3]) for request in web.requests if request.path.endswith(".ts")]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "",
+        "-hls_segment_type fmp4",
+        "-hls_flags single_file",
+        "-hls_segment_type fmp4 -hls_flags single_file",
+        "-hls_enc 1 -hls_enc_key 0123456789abcdef",
+    ],
+)
+def test_each_kind_of_segment_joins_without_a_click(web, tmp_path, flags):
+    web.routes = segment(tmp_path, *flags.split()) | {"/": b"#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=1\na.m3u8\n"}
+    heard = listen(web.url)
+    assert heard.seconds == pytest.approx(8, abs=0.1)
+    assert np.abs(np.diff(heard.samples[5_000:-5_000, 0])).max() < 0.04
+    assert not heard.losses
+
+
+def test_packed_audio_may_change_its_format_at_a_discontinuity(web):
+    playlist = b"#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXTINF:2,\na\n#EXT-X-DISCONTINUITY\n#EXTINF:2,\nb\n#EXT-X-ENDLIST"
+    web.routes = {"/": playlist, "/a": encoded(2, "aac", "aac"), "/b": encoded(2, rate=32_000)}
+    heard = listen(web.url)
+    assert heard.seconds == pytest.approx(4, abs=0.15)
+    assert heard.chunks[-1].rate == 32_000
+
+
+def test_an_outage_shorter_than_the_playlist_loses_nothing(web, segments):
+    serve_live(web, segments, lambda now: None if now == 1 else window(range(now, now + 20)))
+    heard = listen(web.url, lambda heard: heard.seconds > 4.5)
+    assert fetched(web)[:5] == [17, 18, 19, 20, 21]
+    assert heard.troubles
+    assert not heard.losses
+
+
+def test_segments_that_were_missed_are_a_gap_of_their_length(web, segments):
+    serve_live(web, segments, lambda now: None if now in (1, 2, 3) else window(range(now, now + 2)))
+    heard = listen(web.url, lambda heard: heard.losses and heard.seconds > 3)
+    assert sum(loss.seconds for loss in heard.losses) == fetched(web)[2] - fetched(web)[1] - 1 > 0
+
+
+def test_a_segment_that_the_server_lacks_is_a_gap(web, segments):
+    serve_live(web, segments | {"/a1.ts": status(404)}, lambda now: window(range(now + 3)))
+    assert [loss.seconds for loss in listen(web.url, lambda heard: heard.seconds > 1.8).losses] == [1]
+
+
+def test_a_playlist_that_stops_and_starts_anew_is_followed(web, segments):
+    serve_live(web, segments, lambda now: window(range(500, 503), 0) if now < 5 else window(range(1), 10))
+    heard = listen(web.url, lambda heard: heard.losses)
+    assert "stopped growing" in heard.troubles[0]
+    assert heard.losses[0].seconds == pytest.approx(web.requests[-1].at - web.requests[0].at - 1, abs=1)
+
+
+def test_long_segments_lengthen_the_wait_before_offline(web, segments):
+    serve_live(web, segments, lambda now: window(range(3)).replace(b"DURATION:1", b"DURATION:20"))
+    listen(opened := source(web.url), lambda heard: heard.chunks)
+    assert opened.offline_seconds > 30
+
+
+def test_copy_protection_is_named(web):
+    web.routes["/"] = b'#EXTM3U\n#EXT-X-TARGETDURATION:2\n#EXT-X-KEY:METHOD=SAMPLE-AES,URI="skd://a"\n#EXTINF:2,\na\n'
+    with pytest.raises(InputError, match="copy-protected"):
+        listen(web.url, fast=True)
+
+
+def test_the_variant_with_the_best_audio_and_least_video_comes_first():
+    master = [
+        *('#EXT-X-STREAM-INF:BANDWIDTH=900,CODECS="mp4a.40.2,avc1.4d"', "big"),
+        *("#EXT-X-STREAM-INF:BANDWIDTH=500,RESOLUTION=4x3", "small"),
+        *('#EXT-X-STREAM-INF:CODECS="mp4a.40.5",BANDWIDTH=48', "low"),
+        *("#EXT-X-STREAM-INF:AVERAGE-BANDWIDTH=1,BANDWIDTH=128", "high"),
+        '#EXT-X-MEDIA:TYPE=AUDIO,NAME="a,b",URI="track"',
+        '#EXT-X-MEDIA:TYPE=SUBTITLES,URI="words"',
+    ]
+    assert [url[9:] for url in variants(master, "http://a/")] == ["track", "high", "low", "small", "big"]

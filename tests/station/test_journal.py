@@ -1,0 +1,167 @@
+import json
+import os
+import resource
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from stream_seg.audio import Chunk
+from stream_seg.config.station import JournalSettings
+from stream_seg.errors import InputError
+from stream_seg.events import Beat, Content, Title
+from stream_seg.journal.format import Mark, to_timestamp
+from stream_seg.journal.reader import journal_files, read_events
+from stream_seg.journal.writer import JournalWriter
+from tests.station.hub import alarm, play
+from tests.support import music
+from tests.support.programs import refusal, running_stream_seg, stream_seg, wait_until
+
+QUIET = ("--broker", "none", "--web", "none", "--json")
+
+
+def title(text, when=1e9):
+    return Title(source="one", title=text, time=0, decided=0, timestamp=to_timestamp(when))
+
+
+def test_a_real_time_run_keeps_a_journal_and_a_fast_one_only_when_asked(tmp_path):
+    path, default = music.write(tmp_path / "a.wav", music.tone(0.5)), Path(os.environ["XDG_DATA_HOME"])
+    stream_seg("run", path, "--fast", *QUIET)
+    stream_seg("run", path, "--journal", "none", *QUIET)
+    stream_seg("run", tmp_path / "typo.wav", *QUIET)
+    assert not list(default.iterdir())
+    for flags, folder in [([], None), (["--fast", "--journal", tmp_path / "j"], tmp_path / "j")]:
+        printed = map(json.loads, stream_seg("run", path, *flags, *QUIET).stdout.splitlines())
+        kept = [json.loads(event.to_json()) for event in read_events(folder)]
+        assert kept == [event for event in printed if event["event_type"] != "segments"] != []
+    assert "is a file" in refusal("run", path, "--journal", path, *QUIET)
+
+
+@pytest.mark.parametrize(("preset", "events", "kept"), [("live", None, 2), ("broadcast", None, 1), ("live", ["gap"], 0)])
+def test_beats_are_kept_for_a_show_and_not_for_a_station(tmp_path, preset, events, kept):
+    async def script(hub):
+        hub.emit(title("a"))
+        hub.emit(Beat(source="one", time=0, decided=0, bpm=120, beat=1, confidence=1))
+
+    play(script, preset=preset, journal={"path": str(tmp_path), "events": events})
+    assert len(list(read_events(tmp_path))) == kept
+
+
+@pytest.fixture
+def flapping(tmp_path):
+    """The arguments of a run that raises or ends an alarm about twice a second."""
+    music.write(tmp_path / "a.wav", np.tile(np.concatenate([music.tone(0.5), np.zeros(22_050)]), 90))
+    (tmp_path / "s.toml").write_text("[alarms]\ndead_air_seconds = 0.2\nrecovery_seconds = 0.2\n[journal]\npath = 'j'")
+    return "run", tmp_path / "a.wav", "--preset", "broadcast", "--config", tmp_path / "s.toml", *QUIET
+
+
+def written(folder):
+    return "".join(path.read_text() for path in folder.glob("*.jsonl"))
+
+
+def test_what_was_written_survives_kill_9(tmp_path, flapping):
+    with running_stream_seg(*flapping) as run:
+        wait_until(lambda: written(tmp_path / "j").count("dead_air") >= 3)
+    with journal_files(tmp_path / "j")[0].path.open("a") as file:
+        file.write('{"event_type":"alarm","sch')
+    kept = [json.loads(event.to_json()) for event in read_events(tmp_path / "j") if event.event_type == "alarm"]
+    assert kept[:3] == run.events("alarm")[:3]
+    report = stream_seg("report", "--config", tmp_path / "s.toml")
+    assert report.stdout.count("dead_air") >= 2
+    assert not report.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="changes the limits of another process")
+def test_a_full_disk_raises_an_alarm_and_nothing_is_lost_once_there_is_room(tmp_path, flapping):
+    with running_stream_seg(*flapping) as run:
+        size = wait_until(lambda: len(written(tmp_path / "j")))
+        _, hard = before = resource.prlimit(run.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(run.process.pid, resource.RLIMIT_FSIZE, (size + 400, hard))
+        wait_until(lambda: run.events(alarm="disk_full", active=True))
+        count = len(run.events(alarm="dead_air"))
+        wait_until(lambda: len(run.events(alarm="dead_air")) > count + 1)
+        resource.prlimit(run.process.pid, resource.RLIMIT_FSIZE, before)
+        wait_until(lambda: run.events(alarm="disk_full", active=False))
+        run.process.terminate()
+        assert run.wait() == 0
+    kept = [json.loads(event.to_json()) for event in read_events(tmp_path / "j") if event.event_type == "alarm"]
+    assert kept == run.events("alarm")
+    assert len(run.events(alarm="disk_full")) == 2
+
+
+def test_retention_deletes_the_oldest_of_our_own_files_only(tmp_path):
+    (tmp_path / "audio").mkdir()
+    old = ["20200101T000000Z_n_r_000000.journal.jsonl", "audio/20200101T000000Z_n_one_noise.alarm.flac"]
+    foreign = ["notes.jsonl", "audio/20200101T000000Z_keep.flac"]
+    for name in old + foreign:
+        (tmp_path / name).touch()
+        os.utime(tmp_path / name, (time.time() - 3 * 86_400,) * 2)
+    writer = JournalWriter(tmp_path, JournalSettings(keep_days=2, max_megabytes=1), "node")
+    writer.tidy()
+    assert [name for name in old + foreign if (tmp_path / name).exists()] == foreign
+    music_began = Content(source="one", content="music", time=0, decided=0, timestamp=to_timestamp(1e9))
+    writer.write([Mark("start", to_timestamp(1e9), "one"), music_began])
+    for number in range(3_000):
+        writer.write([title(f"{number:500}")])
+        writer.tidy()
+    writer.close()
+    assert 0.9e6 < len(written(tmp_path)) < 1.06e6
+    numbers = [int(event.title) for event in read_events(tmp_path)]
+    assert numbers == list(range(numbers[0], 3_000))
+    assert (1e9, music_began) in journal_files(tmp_path)[0].state()
+
+
+def test_a_journal_that_is_deleted_begins_again(tmp_path):
+    writer = JournalWriter(tmp_path, JournalSettings(), "node")
+    writer.write([title("a")])
+    journal_files(tmp_path)[0].path.unlink()
+    writer.write([title("b")])
+    writer.close()
+    assert list(read_events(tmp_path)) == [title("b")]
+
+
+def test_format_1_stays_readable_and_a_newer_one_is_named(tmp_path, caplog):
+    lines = [
+        '{"journal":1,"node":"n","run":"r","timestamp":"2001-09-09T01:46:40.000Z","sources":[],"state":[],"more":1}',
+        '{"mark":"start","timestamp":"2001-09-09T01:46:40.000Z","source":"one"}',
+        "\0\0\0",
+        '{"event_type":"title","schema":1,"source":"one","time":0,"decided":0,"timestamp":"2001-09-09T01:46:40.000Z",'
+        '"title":"a","more":1}',
+    ]
+    (path := tmp_path / "a.jsonl").write_text("\n".join(lines))
+    assert list(read_events(path)) == [title("a")]
+    assert "skipped 1 damaged" in caplog.text
+    path.write_text('{"journal":2,"anything":"else"}\n')
+    with pytest.raises(InputError, match="format 2; upgrade"):
+        journal_files(tmp_path)
+
+
+def test_thirty_seconds_around_an_alarm_are_kept(tmp_path):
+    samples = np.concatenate([music.noise(40, rate=16_000), np.zeros(25 * 16_000), music.noise(10, rate=16_000)])
+    path = music.write(tmp_path / "a.wav", np.stack([samples, samples / 2], axis=1), 16_000)
+    stream_seg("run", path, "--fast", "--journal", tmp_path / "j", *QUIET)
+    (clip,) = (tmp_path / "j" / "audio").iterdir()
+    assert np.array_equal(soundfile.read(clip)[0], soundfile.read(path, start=25 * 16_000, stop=55 * 16_000)[0])
+    assert f'href="j/audio/{clip.name}"' in (
+        stream_seg("report", tmp_path / "j", "-o", tmp_path / "a.html").stdout + (tmp_path / "a.html").read_text()
+    )
+
+
+@pytest.mark.parametrize(("count", "rate"), [(1, 44_100), (100, 14_700)])
+def test_offline_keeps_the_last_audio_at_a_rate_that_fits_all_sources_in_memory(tmp_path, count, rate):
+    tone = np.repeat(music.tone(60)[:, None], 2, axis=1)
+
+    async def script(hub):
+        source = hub.sources["0"]
+        for first in range(0, len(tone), 1_001):
+            hub.emit_audio(source, Chunk(tone[first : first + 1_001], 44_100))
+            source.time = min(first + 1_001, len(tone)) / 44_100
+        hub.emit(alarm("offline", source="0", time=60))
+
+    play(script, names=map(str, range(count)), journal={"path": str(tmp_path)})
+    samples, clip_rate = soundfile.read(*(tmp_path / "audio").iterdir())
+    assert (clip_rate, len(samples)) == (rate, 30 * rate)
+    assert np.abs(np.diff(samples[:-1, 0])).max() < 0.31 * 2 * np.pi * 440 / rate
