@@ -77,7 +77,7 @@ class Watch:
             start = self._origin + self._step_count * STEP_SECONDS
             self._step_count += 1
             # Each event takes effect where it was decided, so that the size of the chunks changes nothing.
-            while waiting and waiting[0].decided < start + STEP_SECONDS:
+            while waiting and waiting[0].decided <= start + 1e-6:
                 found += self._follow(waiting.pop(0))
             self._judge(self._steps[index], start, found)
         for event in waiting:

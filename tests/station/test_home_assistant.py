@@ -30,7 +30,9 @@ def test_the_templates_turn_the_state_into_what_home_assistant_shows(mosquitto):
     assert len({config["unique_id"] for config in configs.values()}) == 3 * ENTITIES
     assert {config["availability_topic"] for config in configs.values()} == {"stream-seg/test/status"}
     shown = {
-        config["name"]: jinja2.Template(config["value_template"]).render(value_json=seen.events(config["state_topic"])[-1])
+        config["name"]: jinja2.Template(config["value_template"]).render(
+            value_json=seen.events(config["state_topic"])[-1]
+        )
         for config in configs.values()
         if config["device"]["name"] == "one" and "value_template" in config
     }

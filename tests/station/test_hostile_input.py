@@ -40,7 +40,9 @@ def test_icy_blocks_never_reach_the_audio(interval, read_size, blocks):
 
 
 @fuzz
-@given(st.lists(st.sampled_from([b"\xff\xfb\x90\0", b"\xff\xf1\x50\x80\x00\xff\xfc", b"\xff\xe3"]) | st.binary(max_size=5)))
+@given(
+    st.lists(st.sampled_from([b"\xff\xfb\x90\0", b"\xff\xf1\x50\x80\x00\xff\xfc", b"\xff\xe3"]) | st.binary(max_size=5))
+)
 def test_framing_only_ever_skips_a_beginning(parts):
     framing = Framing(io.BytesIO(data := b"".join(parts)).read)
     rest = b"".join(iter(lambda: framing.read(7), b""))
@@ -80,7 +82,9 @@ KINDS = st.sampled_from(
 
 
 @fuzz
-@given(st.lists(st.tuples(KINDS, STAMPS, st.sampled_from([0, 7, -900, 1e308, -1e308])), max_size=8), st.binary(max_size=9))
+@given(
+    st.lists(st.tuples(KINDS, STAMPS, st.sampled_from([0, 7, -900, 1e308, -1e308])), max_size=8), st.binary(max_size=9)
+)
 def test_any_journal_gives_a_report(tmp_path_factory, records, tail):
     lines = ['{"journal":1,"timestamp":"2026-01-01T00:00:00Z","sources":["a"],"state":[{"source":3}]}']
     for kind, stamp, number in records:
@@ -94,7 +98,9 @@ def test_any_journal_gives_a_report(tmp_path_factory, records, tail):
 
 @fuzz
 @example("9999-12-31")
-@given(soup("2026", "31", "1", "-", ".", "/", ":", " ", "24:00", "feb", "pm", "fri", "utc", "+", "99999999999", "h", "T"))
+@given(
+    soup("2026", "31", "1", "-", ".", "/", ":", " ", "24:00", "feb", "pm", "fri", "utc", "+", "99999999999", "h", "T")
+)
 def test_any_text_is_a_span_or_refused(text):
     with suppress(StreamSegError):
         start, end = parse_span(text, text, "UTC", now=1.8e9)

@@ -42,7 +42,9 @@ def get(port, path):
 
 
 def metric(port, name, **labels):
-    samples = [sample for family in text_string_to_metric_families(get(port, "/metrics")[1]) for sample in family.samples]
+    samples = [
+        sample for family in text_string_to_metric_families(get(port, "/metrics")[1]) for sample in family.samples
+    ]
     return next(sample.value for sample in samples if (sample.name, sample.labels) == (f"stream_seg_{name}", labels))
 
 

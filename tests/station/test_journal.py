@@ -40,7 +40,9 @@ def test_a_real_time_run_keeps_a_journal_and_a_fast_one_only_when_asked(tmp_path
     assert "is a file" in refusal("run", path, "--journal", path, *QUIET)
 
 
-@pytest.mark.parametrize(("preset", "events", "kept"), [("live", None, 2), ("broadcast", None, 1), ("live", ["gap"], 0)])
+@pytest.mark.parametrize(
+    ("preset", "events", "kept"), [("live", None, 2), ("broadcast", None, 1), ("live", ["gap"], 0)]
+)
 def test_beats_are_kept_for_a_show_and_not_for_a_station(tmp_path, preset, events, kept):
     async def script(hub):
         hub.emit(title("a"))

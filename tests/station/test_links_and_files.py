@@ -54,7 +54,7 @@ def test_a_file_is_read_whole_although_its_download_breaks(web, tmp_path, suffix
     web.routes["/"] = lambda request: send_file(request, data, ranges=ranges, cut=None if request.number else 50_000)
     heard = listen(opened := source(web.url))
     assert np.array_equal(heard.samples, np.concatenate([chunk.samples for chunk in read_chunks(path)]))
-    assert not (opened.live or heard.troubles or heard.losses)
+    assert (opened.live, heard.troubles, heard.losses) == (False, [], [])
 
 
 def test_a_file_without_a_length_ends_too(web):

@@ -48,7 +48,7 @@ def journal(tmp_path, monkeypatch):
         mark("start", 600),
         at(Content, 600, content="music"),
         at(Alarm, 660, alarm="offline", active=True, duration=10),
-        mark("alive", 700, ""),
+        mark("alive", 43_200, ""),
     ]
     for run in ([(0, killed)], [(600, first_day), (86_400, [mark("stop", 90_000)])]):
         writer = JournalWriter(tmp_path / "j", JournalSettings(), "node")
@@ -97,7 +97,9 @@ def test_an_outage_from_an_earlier_file_is_in_a_later_span(journal):
 
 
 def test_mistakes_are_named(journal, tmp_path):
-    assert "reaches from 2026-03-14 12:00 to 2026-03-15 13:00" in refusal("report", journal, "--on", "2025", "--timezone", "utc")
+    assert "reaches from 2026-03-14 12:00 to 2026-03-15 13:00" in refusal(
+        "report", journal, "--on", "2025", "--timezone", "utc"
+    )
     assert "did you mean 'one'" in refusal("report", journal, "--source", "ones")
     assert "no journal in" in refusal("report")
     (tmp_path / "a.csv").write_text("mine")
@@ -108,17 +110,35 @@ def test_mistakes_are_named(journal, tmp_path):
 def test_the_page_shows_titles_as_text(journal, tmp_path, page):
     stream_seg("report", journal, "--on", "2026-03-14", "--timezone", "UTC", "-o", tmp_path / "a.html")
     page.goto((tmp_path / "a.html").as_uri())
-    assert page.locator("tr.music").first.inner_text().split("\t") == ["12:00:00", "3 min 0 s", "music", HOSTILE, "−14.2"]
+    assert page.locator("tr.music").first.inner_text().split("\t") == [
+        "12:00:00",
+        "3 min 0 s",
+        "music",
+        HOSTILE,
+        "−14.2",
+    ]
     assert page.locator("tbody tr").first.inner_text().split("\t")[2:7] == ["4", "14 %", "86 %", "2", "11 h 50 min"]
 
 
 @pytest.mark.parametrize(
     ("texts", "start", "end"),
     [
-        (["2026-03-02", "2026/3/2", "20260302", "2.3.2026", "02.03.26", "2.3.", "2 march", "March 2nd, 2026"], "03-01 23", "03-02 23"),
-        (["13/03/2026", "3/13/2026", "13-Mar-2026", "Yesterday", "fri", "last Friday", "Fri 13 Mar"], "03-12 23", "03-13 23"),
+        (
+            ["2026-03-02", "2026/3/2", "20260302", "2.3.2026", "02.03.26", "2.3.", "2 march", "March 2nd, 2026"],
+            "03-01 23",
+            "03-02 23",
+        ),
+        (
+            ["13/03/2026", "3/13/2026", "13-Mar-2026", "Yesterday", "fri", "last Friday", "Fri 13 Mar"],
+            "03-12 23",
+            "03-13 23",
+        ),
         (["2026-02", "feb", "February 2026"], "01-31 23", "02-28 23"),
-        (["2026-03-13 18:00", "yesterday 6pm", "friday at 18.00", "13.3.2026 18.00", "19h", "19 hours ago"], "03-13 17", None),
+        (
+            ["2026-03-13 18:00", "yesterday 6pm", "friday at 18.00", "13.3.2026 18.00", "19h", "19 hours ago"],
+            "03-13 17",
+            None,
+        ),
         (["2026-03-13T17:00Z", "13 March 19:00 UTC+2", "2026-03-13 12:00 -05:00", "Mar 13 5pm GMT"], "03-13 17", None),
         (["9:00", "9 AM", "today 09:00:00"], "03-14 08", None),
         (["2026-03-13 24:00", "yesterday 24:00"], "03-13 23", None),

@@ -43,7 +43,8 @@ def test_titles_are_taken_out_of_the_audio_and_placed_where_they_came(web, first
 
 
 @pytest.mark.parametrize(
-    ("suffix", "codec", "rate"), [("mp3", "mp3", 44_100), ("mp3", "mp3", 22_050), ("mp2", "mp2", 48_000), ("aac", "aac", 44_100)]
+    ("suffix", "codec", "rate"),
+    [("mp3", "mp3", 44_100), ("mp3", "mp3", 22_050), ("mp2", "mp2", 48_000), ("aac", "aac", 44_100)],
 )
 def test_a_stream_joined_at_any_byte_starts_at_once(web, suffix, codec, rate):
     for start in range(1_000, 1_420, 60):
@@ -65,7 +66,11 @@ def test_bad_packets_and_a_change_of_format_are_survived(web):
 
 def test_a_chained_ogg_stream_changes_track_and_format(web, tmp_path):
     ffmpeg, links = require("ffmpeg", "ffmpeg"), b""
-    for codec, rate, channels, title in [("libvorbis", 44_100, 2, "One"), ("libvorbis", 22_050, 1, "Two"), ("libopus", 48_000, 2, "Três")]:
+    for codec, rate, channels, title in [
+        ("libvorbis", 44_100, 2, "One"),
+        ("libvorbis", 22_050, 1, "Two"),
+        ("libopus", 48_000, 2, "Três"),
+    ]:
         sound = ["-f", "lavfi", "-i", "anoisesrc=d=3", "-ar", str(rate), "-ac", str(channels), "-c:a", codec]
         tags = ["-metadata", f"title={title}", "-metadata", "artist=Band"]
         links += subprocess.run([ffmpeg, *sound, *tags, "-f", "ogg", "-"], capture_output=True, check=True).stdout
@@ -97,7 +102,7 @@ def test_what_the_burst_repeats_after_a_reconnection_is_heard_once(web, tmp_path
     samples = heard.samples[:, 0]
 
     def offset(index):
-        return np.argmax(np.correlate(whole[index : index + 100_000], samples[index : index + 512])) 
+        return np.argmax(np.correlate(whole[index : index + 100_000], samples[index : index + 512]))
 
     assert offset(20_000) == offset(len(samples) - 1_000)
 
@@ -148,7 +153,8 @@ def test_a_login_goes_to_its_own_host_and_no_other(web, tmp_path, place):
 
 def test_https_needs_a_trusted_certificate(tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=t -addext subjectAltName=IP:127.0.0.1"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
+    request += " -subj /CN=t -addext subjectAltName=IP:127.0.0.1"
     subprocess.run([require("openssl", "openssl"), *request.split(), "-keyout", key, "-out", certificate], check=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)

@@ -19,7 +19,9 @@ def bodies(web, **fields):
 
 def test_alarms_are_retried_in_order_until_they_are_taken(web, tmp_path, caplog):
     (tmp_path / "token").write_text("sesame\n")
-    web.routes["/hunter2"] = lambda request: None if request.number < 2 else status(503 if request.number < 4 else 204)(request)
+    web.routes["/hunter2"] = lambda request: (
+        None if request.number < 2 else status(503 if request.number < 4 else 204)(request)
+    )
 
     async def script(hub):
         hub.emit(alarm())
@@ -27,7 +29,9 @@ def test_alarms_are_retried_in_order_until_they_are_taken(web, tmp_path, caplog)
         await until(lambda: bodies(web, active=False))
 
     play(script, monitor={"webhook": web.url + "/hunter2", "webhook_token_file": str(tmp_path / "token")})
-    assert [body["text"] for body in bodies(web)] == ["one: dead air began"] * 5 + ["one: dead air ended after 3 min 5 s"]
+    assert [body["text"] for body in bodies(web)] == ["one: dead air began"] * 5 + [
+        "one: dead air ended after 3 min 5 s"
+    ]
     assert {request.headers["Authorization"] for request in web.requests} == {"Bearer sesame"}
     assert caplog.text.count("trying again") == 1
     assert "hunter2" not in caplog.text

@@ -82,7 +82,8 @@ class Webhook(Sink):
 
     async def run(self) -> None:
         timeout = aiohttp.ClientTimeout(total=_TIMEOUT_SECONDS)
-        async with aiohttp.ClientSession(headers=self._headers, timeout=timeout) as session:
+        connector = aiohttp.TCPConnector(force_close=True)  # a kept connection is stale by the next alarm
+        async with aiohttp.ClientSession(connector=connector, headers=self._headers, timeout=timeout) as session:
             while True:
                 self._filled.clear()
                 next_due = self._queue_reminders()

@@ -1,13 +1,13 @@
 """Blocking HTTP for one source. It speaks nothing but HTTP(S), and shows a password to one host only."""
 
 import base64
+import select
 import socket
 import ssl
 import threading
 import time
 import urllib.error
 import urllib.request
-from contextlib import suppress
 from functools import cache
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection, IncompleteRead, responses
 from http.cookiejar import CookieJar
@@ -104,6 +104,7 @@ class Reply:
         self.chunked = bool(response.chunked)
         self._response, self._timeout_seconds = response, timeout_seconds
         self._buffer, self._offset = b"", 0
+        self._leisure_seconds = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -138,12 +139,15 @@ class Reply:
                 raise NetworkError(f"the {what} from {self.host} arrives too slowly")
         return bytes(body)
 
-    def wake_for(self, size: int) -> None:
-        """Ask the system to let `size` bytes gather before it wakes the reader. Not every system can."""
-        with suppress(OSError, AttributeError), socket.socket(fileno=socket.dup(self._response.fileno())) as twin:
-            twin.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, size)
+    def read_at_leisure(self, seconds: float) -> None:
+        """Once all is read, let this much gather: each waking costs more than the few frames of one packet."""
+        if hasattr(select, "poll") and not self._response.isclosed():
+            self._leisure_seconds, self._poll = seconds, select.poll()
+            self._poll.register(self._response, select.POLLIN)
 
     def _receive(self) -> bytes:
+        if self._leisure_seconds and not self._poll.poll(0):
+            time.sleep(self._leisure_seconds)
         try:
             data = self._response.read1(READ_BYTES)
             if not data and self._response.length:

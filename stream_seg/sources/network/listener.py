@@ -23,7 +23,7 @@ MAX_FAILED_LINKS = 20  # per attempt, however the playlists branch
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.5, 10.0  # longer spares a server, and prolongs each outage
 _STABLE_SECONDS = 15.0  # audio for this long resets the back-off
 _ENDLESS_BYTES = 10**9  # some live servers announce a length, and make it huge
-_RATE_SECONDS = 5.0  # of audio, over which a stream's bytes per second are measured
+_LEISURE_SECONDS = 0.4  # between a monitor's reads: more saves CPU, and delays its events
 
 
 class Listener:
@@ -143,6 +143,8 @@ class Listener:
         """Returns the seconds of audio that came."""
         interval = re.fullmatch(r"[0-9]{1,9}", reply.headers.get("icy-metaint", "").strip())
         feed = Feed(reply.read, self._client, reply.host, timed=True)
+        if self._monitoring and not self._fast:
+            reply.read_at_leisure(_LEISURE_SECONDS)
         seconds = 0.0
         for delivery in decode_feed(feed, self._chunk_seconds, int(interval[0]) if interval else 0):
             if isinstance(delivery, Chunk):
