@@ -101,7 +101,7 @@ async def _play(entries: "Entries", first_sent: float, rehearsal: "Rehearsal") -
     import time
 
     pipeline, shift = rehearsal.pipeline, time.time() - first_sent
-    pipeline.under_way = True
+    pipeline.under_way.set()
     for sent, event in entries:
         await asyncio.sleep(0 if pipeline.fast else sent + shift - time.time())
         source = rehearsal.source(event.source)

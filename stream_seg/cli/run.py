@@ -123,10 +123,9 @@ def create_outputs(hub: "Hub", *, record: str | None = None, play: bool = False)
             raise SettingsError("--play sounds a file in real time, so it cannot go with --fast")
         sinks.append(Player(hub, read_chunks))
     if not hub.fast and hub.settings.web.port != "none":
-        from stream_seg.sinks.station import metrics
         from stream_seg.web.live.page import LivePage
 
-        sinks.append(LivePage(hub, metrics.routes(hub)))
+        sinks.append(LivePage(hub))
     return sinks
 
 

@@ -47,7 +47,7 @@ class Pipeline:
         self._reloading = asyncio.Lock()
         self._all_muted = False
         self._interrupted = False
-        self.under_way = False
+        self.under_way = asyncio.Event()
         self._mqtt: MqttSink | None = None
         if settings.mqtt.broker != "none":
             from stream_seg.sinks.mqtt import sink
@@ -70,7 +70,7 @@ class Pipeline:
                 self._start_stream(stream)
             if script:
                 self._tasks[""] = asyncio.create_task(self._follow(script))
-            asyncio.get_running_loop().call_later(_OPENING_SECONDS, setattr, self, "under_way", True)
+            asyncio.get_running_loop().call_later(_OPENING_SECONDS, self.under_way.set)
             await self._stopping.wait()
         finally:
             self._stopping.set()
@@ -132,7 +132,7 @@ class Pipeline:
         self._sinks.send_event(event)
 
     def emit_audio(self, source: SourceStatus, chunk: Chunk) -> None:
-        self.under_way = True
+        self.under_way.set()
         self._sinks.send_audio(source, chunk)
 
     async def catch_up(self) -> None:
@@ -181,7 +181,7 @@ class Pipeline:
             log.exception("%s failed", stream.status.name)
             failure = InputError(f"{stream.status.name} stopped on an unexpected {type(error).__name__}")
         if sum(not task.done() for task in self._tasks.values()) > 1:
-            self.under_way = True
+            self.under_way.set()
             log.error("%s; the other sources go on", failure)
             stream.give_up(str(failure))
         self._failures.append(failure)

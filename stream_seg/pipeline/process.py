@@ -29,7 +29,7 @@ def run_process(
         loop.run_until_complete(_supervise(pipeline, script, reread, messages))
         messages.release_held()
     except StreamSegError:
-        if pipeline.under_way:
+        if pipeline.under_way.is_set():
             messages.release_held()
         raise
     finally:
@@ -68,8 +68,7 @@ async def _supervise(
 
 
 async def _release_when_under_way(pipeline: Pipeline, messages: Messages) -> None:
-    while not pipeline.under_way:  # noqa: ASYNC110
-        await asyncio.sleep(0.02)
+    await pipeline.under_way.wait()
     messages.release_held()
 
 

@@ -1,5 +1,6 @@
 """What the pipeline asks of a sink, and what it offers one."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -59,8 +60,8 @@ class Hub(Protocol):
     def outputs(self) -> Sequence[OutputStatus]: ...
 
     @property
-    def under_way(self) -> bool:
-        """Whether start-up is over, so that no mistake in the settings is still to be found."""
+    def under_way(self) -> asyncio.Event:
+        """Set once start-up is over, so that no mistake in the settings is still to be found."""
 
     def stop(self) -> None:
         """End the run, as Ctrl-C does."""

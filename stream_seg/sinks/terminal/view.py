@@ -85,8 +85,7 @@ class LiveView(Sink):
 
     async def run(self) -> None:
         # Drawing nothing until there is something to show leaves a mistake at start-up as one line.
-        while not self.hub.under_way:  # noqa: ASYNC110
-            await asyncio.sleep(0.05)
+        await self.hub.under_way.wait()
         self._live.start()
         while True:
             self._compose(self._footer)

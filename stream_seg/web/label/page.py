@@ -10,9 +10,9 @@ from aiohttp import web
 from stream_seg.errors import OutputError, SettingsError, StreamSegError
 from stream_seg.evaluation.study import INSTRUCTIONS, ListenerNumber, Seconds, Skill
 from stream_seg.labels.text import one_line
+from stream_seg.web.guard import Handler
 from stream_seg.web.label.notebooks import Marks, Notebook, StudyNotebook
 from stream_seg.web.label.playable import Playables
-from stream_seg.web.server import Handler
 
 MAX_MARKS = 2_000  # by one listener in one song
 SAME_MARK_SECONDS = 0.01

@@ -1,0 +1,78 @@
+"""The live page's routes: its files, and the WebSocket that feeds each browser."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from aiohttp import WSMsgType, web
+
+from stream_seg import commands
+from stream_seg.sinks.base import Hub
+from stream_seg.web.live.history import Cursor, History, summary
+
+MAX_BROWSERS = 32
+_STATIC = Path(__file__).parent / "static"
+_SOURCE_TICK_SECONDS, _OVERVIEW_TICK_SECONDS = 0.1, 0.5
+# A browser that takes nothing for this long is cut off; it reconnects when it wakes.
+_STALLED_SECONDS = 10.0
+_MAX_COMMAND_BYTES = 4096
+
+
+class Feed:
+    def __init__(self, hub: Hub, histories: Mapping[str, History]) -> None:
+        self._hub, self._histories = hub, histories
+        self._browsers = 0
+
+    def routes(self) -> list[web.AbstractRouteDef]:
+        return [web.get("/", self._index), web.get("/feed", self._feed), web.static("/static", _STATIC)]
+
+    async def _index(self, request: web.Request) -> web.StreamResponse:
+        return web.FileResponse(_STATIC / "index.html")
+
+    async def _feed(self, request: web.Request) -> web.StreamResponse:
+        if self._browsers >= MAX_BROWSERS:
+            raise web.HTTPServiceUnavailable(text=f"At most {MAX_BROWSERS} browsers can watch at once.")
+        socket = web.WebSocketResponse(compress=False, heartbeat=_STALLED_SECONDS, max_msg_size=_MAX_COMMAND_BYTES)
+        await socket.prepare(request)
+        self._browsers += 1
+        sender = asyncio.create_task(self._send_views(socket, request))
+        try:
+            async for message in socket:
+                if message.type is WSMsgType.TEXT:
+                    with suppress(msgspec.DecodeError, RecursionError):
+                        self._hub.command(commands.from_json(message.data))
+                await asyncio.sleep(0)  # a flood of commands must leave the audio its turn
+        finally:
+            self._browsers -= 1
+            sender.cancel()
+        return socket
+
+    async def _send_views(self, socket: web.WebSocketResponse, request: web.Request) -> None:
+        wanted, cursor = request.query.get("source"), None
+        try:
+            while True:
+                only = next(iter(self._histories.values())) if len(self._histories) == 1 else None
+                history = self._histories.get(wanted or "", only)
+                if history is not (cursor and cursor.history):
+                    cursor = Cursor(history) if history else None
+                async with asyncio.timeout(_STALLED_SECONDS):
+                    await socket.send_frame(msgspec.json.encode(self._view(cursor)), WSMsgType.TEXT)
+                await asyncio.sleep(_SOURCE_TICK_SECONDS if cursor else _OVERVIEW_TICK_SECONDS)
+        except (TimeoutError, ConnectionError):
+            if request.transport:
+                request.transport.abort()
+
+    def _view(self, cursor: Cursor | None) -> dict[str, Any]:
+        sources = self._hub.sources.values()
+        view = {
+            "node": self._hub.settings.node,
+            "outputs": [output for output in self._hub.outputs if output.name != "page"],
+            "count": len(sources),
+            "faults": sum(bool(source.alarms or source.trouble) for source in sources),
+        }
+        if cursor:
+            return {**view, "source": summary(cursor.history.source), **cursor.news()}
+        return {**view, "sources": [summary(source) for source in sources]}
