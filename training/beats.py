@@ -1,8 +1,8 @@
 """Fits the beat tracker's two networks and writes their tables into cext/beats/.
 
-    python -m training.beats CORPUS MIDI_FOLDER CACHE --soundfont FluidR3_GM.sf2 --soundfont TimGM6mb.sf2
+    python -m training.beats CORPUS PACKAGES CACHE --soundfont FluidR3_GM.sf2 --soundfont TimGM6mb.sf2
 
-It needs PyTorch and FluidSynth. docs/beats.md says where the MIDI files come from. Rebuild the kernels afterwards.
+It needs PyTorch and FluidSynth. docs/beats.md says what PACKAGES holds. Rebuild the kernels afterwards.
 """
 
 from pathlib import Path
@@ -22,18 +22,16 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 @click.command(help=__doc__)
 @click.argument("corpus", type=FOLDER)
-@click.argument("midi_folder", type=FOLDER)
+@click.argument("packages", type=FOLDER)
 @click.argument("cache", type=click.Path(path_type=Path))
 @click.option("--soundfont", "soundfonts", multiple=True, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--leave-out", multiple=True, metavar="TEXT", help="Do not fit on pieces with this in their name.")
-def main(
-    corpus: Path, midi_folder: Path, cache: Path, soundfonts: tuple[Path, ...], leave_out: tuple[str, ...]
-) -> None:
+def main(corpus: Path, packages: Path, cache: Path, soundfonts: tuple[Path, ...], leave_out: tuple[str, ...]) -> None:
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
     rng = np.random.default_rng(0)
-    fill_cache(cache, corpus, midi_folder, list(soundfonts))
+    fill_cache(cache, corpus, packages, list(soundfonts))
     sources = [source for source in load_sources(cache) if not any(text in source.name for text in leave_out)]
     steps, beats = map(np.concatenate, zip(*examples(sources, HOURS, rng), strict=True))
     for name, recipe, rows in (("pulse", PULSE, steps), ("bar", BAR, beats)):

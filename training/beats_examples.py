@@ -16,7 +16,10 @@ from training.beats_sources import NO_BEATS, Source
 
 Rng = np.random.Generator
 # The share of the clips from each kind of source.
-SHARES = {"recording": 0.29, "midi": 0.29, "composed": 0.34, "free": 0.015, "speech": 0.03, "steady": 0.035}
+SHARES = {
+    "recording": 0.36, "midi": 0.24, "composed": 0.26, "metronome": 0.04,
+    "free": 0.015, "speech": 0.03, "steady": 0.04, "clatter": 0.015,
+}  # fmt: skip
 CLIP_SECONDS, PULSELESS_SECONDS = 40, 20
 CLIPS_IN_A_ROW = 4
 UNKNOWN = -1
@@ -65,6 +68,36 @@ def _steady_sound(rng: Rng) -> Samples:
     return np.sum([rng.random() * np.sin(2 * np.pi * hertz * time) for hertz in pitches], 0).astype(np.float32)
 
 
+def _hit(rng: Rng) -> Samples:
+    """A click, a beep, a burst of noise or a kick drum."""
+    decay_seconds = 0.001 * 100 ** rng.random()
+    time = np.arange(int(min(6 * decay_seconds, 0.25) * SAMPLE_RATE)) / SAMPLE_RATE
+    waves = (
+        rng.standard_normal(len(time)),
+        np.sin(2 * np.pi * 200 * 20 ** rng.random() * time),
+        np.sin(2 * np.pi * (rng.uniform(40, 70) * time + rng.uniform(0, 5) * (1 - np.exp(-time / 0.03)))),
+    )
+    return np.asarray(waves[rng.integers(len(waves))] * np.exp(-time / decay_seconds), np.float32)
+
+
+def _hits(is_regular: bool, rng: Rng) -> tuple[Samples, Beats]:
+    """A metronome, with or without an accent and off-beats, or the same sounds at random times."""
+    period, metre = 60 / rng.uniform(58, 190), int(rng.choice([3, 4, 4, 4]))
+    numbers = np.arange(int(PULSELESS_SECONDS / period))
+    times = numbers * period if is_regular else np.sort(rng.uniform(0, PULSELESS_SECONDS - 1, rng.integers(15, 150)))
+    plain, has_accent = _hit(rng), rng.random() < 0.4
+    accent = 2 * (_hit(rng) if rng.random() < 0.3 else plain) if has_accent else plain
+    between = _hit(rng) * (rng.uniform(0.05, 0.3) if is_regular and period > 0.4 and rng.random() < 0.2 else 0)
+    samples = np.zeros((PULSELESS_SECONDS + 1) * SAMPLE_RATE, np.float32)
+    for number, time in enumerate(times):
+        for start, wave in ((time, plain if number % metre else accent), (time + period / 2, between)):
+            samples[int(start * SAMPLE_RATE) :][: len(wave)] += wave
+    samples = _levelled(samples[: int((times[-1] + period) * SAMPLE_RATE)])
+    if not is_regular:
+        return samples, NO_BEATS
+    return samples, np.column_stack([times, (numbers % metre + 1) * has_accent, np.full(len(times), metre)])
+
+
 def _room(rng: Rng) -> Samples:
     """The response of a random equaliser, and mostly of a room after it."""
     size = 512
@@ -105,13 +138,15 @@ def _clip(sources: list[Source], rng: Rng) -> Clip:
         return int(rng.choice([index for index, source in enumerate(sources) if source.kind == kind]))
 
     kind = str(rng.choice(list(SHARES), p=list(SHARES.values())))
-    music = {"speech": 0, "steady": 0, "free": UNKNOWN}.get(kind, 1)
+    music = {"speech": 0, "steady": 0, "clatter": 0, "free": UNKNOWN}.get(kind, 1)
     if kind == "steady":
         index, samples, beats = UNKNOWN, _levelled(_steady_sound(rng)), NO_BEATS
+    elif kind in ("metronome", "clatter"):
+        index, (samples, beats) = UNKNOWN, _hits(kind == "metronome", rng)
     else:
         index = pick(kind)
         samples, beats = _excerpt(sources[index], CLIP_SECONDS if music == 1 else PULSELESS_SECONDS, rng)
-    if music == 1 and rng.random() < 0.25:  # a voice that ignores the beat
+    if music == 1 and index != UNKNOWN and rng.random() < 0.25:  # a voice that ignores the beat
         voice = _excerpt(sources[pick("speech")], PULSELESS_SECONDS, rng)[0][: len(samples)]
         samples[-len(voice) :] += _levelled(voice, rng.uniform(-14, 0))
     if rng.random() < (0.6 if kind in ("midi", "composed") else 0.4):

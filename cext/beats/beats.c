@@ -15,7 +15,8 @@
 enum { MUSIC_LOGIT = SS_PHASE_TERMS + SS_TEMPO_TERMS, FIRST_BEAT_LOGIT };
 
 #define BLOCKS_PER_SECOND ((double)SS_SAMPLE_RATE / SS_BLOCK_SIZE)
-#define RENEWAL_SECONDS ((float)(SS_LATTICE_RENEWAL_STEPS * SS_PULSE_STEP_BLOCKS / BLOCKS_PER_SECOND))
+#define STEP_SECONDS ((float)(SS_PULSE_STEP_BLOCKS / BLOCKS_PER_SECOND))
+#define RENEWAL_SECONDS (SS_LATTICE_RENEWAL_STEPS * STEP_SECONDS)
 
 /* A beat that a correction of the clock has skipped is still sent, as if it were this late, up to twice that. */
 static const double LATEST_BLOCKS = 2;
@@ -39,6 +40,21 @@ static const float LONGEST_COASTING_SECONDS = 20.0f;
 static const float HASTE_WITHOUT_MUSIC = 7.0f;
 /* A tapped grid yields after so long of silence, or of a sure pulse that it does not fit. */
 static const float TAP_PATIENCE_SECONDS = 12.0f;
+/* Three taps give the tempo no better than this. */
+static const double TAPPED_TEMPO_TOLERANCE = 0.06;
+/* The lattice's grid is the clock's, counted otherwise, if it is this near in tempo, and in phase in beats. */
+static const float SAME_TEMPO = 0.03f;
+static const float SAME_PHASE = 0.06f;
+/* Grids at one tempo have the same beats if they are less than this far apart. */
+static const double SAME_BEAT = 0.2;
+/* The most evidence, in nats times seconds, that a way of counting can save up against another. More sits out longer
+ * syncopation, and holds longer to the old count when a new track happens to fit it. */
+static const float MOST_TRUST = 100.0f;
+/* Evidence against a count at another tempo weighs so many times more, since that is more often a true change. */
+static const float OTHER_TEMPO_WEIGHT = 3.0f;
+/* And a rival's lead of so many nats is no mistake of the network's, and weighs so many times more. */
+static const float PLAIN_LEAD = 5.0f;
+static const float PLAIN_WEIGHT = 10.0f;
 static const float SILENT_DB = -50.0f;
 
 struct ss_beats {
@@ -52,7 +68,8 @@ struct ss_beats {
     int64_t now;
     double beats, rate; /* the clock: beats so far, and per block */
     double last_sent;
-    float music, fit;
+    double heard_phase;  /* the lattice's grid, moved on to now */
+    float music, fit, lead, trust;
     float coasting_seconds, tapped_seconds; /* what is left of each */
 };
 
@@ -90,10 +107,21 @@ static void set_clock(ss_beats *self, const ss_pulse *pulse)
     self->state.confidence = pulse->confidence;
 }
 
+static bool has_heard_tempo(const ss_beats *self)
+{
+    return fabs(self->rate / self->lattice.pulse.rate - 1) < 2 * SAME_TEMPO;
+}
+
+static bool is_on_heard_grid(const ss_beats *self)
+{
+    const double apart = self->beats - self->heard_phase;
+    return has_heard_tempo(self) && fabs(apart - rint(apart)) < SAME_BEAT;
+}
+
 static void follow_taps(ss_beats *self, bool is_sure, bool is_silent)
 {
     ss_pulse tapped = {.phase = self->beats, .rate = self->rate, .confidence = 1.0f};
-    if (is_sure && ss_taps_align(&tapped, &self->lattice.pulse)) {
+    if (is_sure && ss_pulse_align(&tapped, &self->lattice.pulse, TAPPED_TEMPO_TOLERANCE)) {
         set_clock(self, &tapped);
         self->tapped_seconds = TAP_PATIENCE_SECONDS;
     } else if (is_sure || is_silent) {
@@ -106,26 +134,49 @@ static void follow_taps(ss_beats *self, bool is_sure, bool is_silent)
 static void follow_lattice(ss_beats *self, bool is_silent)
 {
     const ss_pulse *heard = &self->lattice.pulse;
+    self->heard_phase = heard->phase;
     const bool is_sure = heard->confidence > SURE_CONFIDENCE && self->music > SURE_MUSIC && self->fit > SURE_FIT;
     const float change = is_sure ? COASTING_EARNED : -1.0f - HASTE_WITHOUT_MUSIC * (1 - self->music) * (1 - self->music);
     self->coasting_seconds = ss_min(ss_max(self->coasting_seconds + change * RENEWAL_SECONDS, 0), LONGEST_COASTING_SECONDS);
+    if (self->coasting_seconds == 0)
+        self->trust = 0;
     if (self->tapped_seconds > 0) {
         follow_taps(self, is_sure, is_silent);
         return;
     }
-    if (heard->is_new)
+    ss_pulse kept = {.phase = self->beats, .rate = self->rate, .confidence = heard->confidence};
+    if (self->trust > 0 && ss_pulse_align(&kept, heard, SAME_TEMPO) && fabs(kept.phase - self->beats) < SAME_PHASE) {
+        set_clock(self, &kept);
+        return;
+    }
+    if (!is_on_heard_grid(self)) {
         ss_bars_forget(&self->bars);
+        self->trust = 0;
+    }
     set_clock(self, heard);
+}
+
+/* Within a piece the network is misled, onto the off-beat or another metrical level, far more often than the count
+ * really changes. So the clock's count saves up its lead over its best rival, and yields only when that is spent. */
+static void weigh_count(ss_beats *self)
+{
+    const double rival = is_on_heard_grid(self) ? self->beats + 0.5 : self->heard_phase;
+    const float lead = ss_lattice_fit(&self->lattice, self->beats) - ss_lattice_fit(&self->lattice, rival);
+    self->lead += BELIEF_RATE * (lead - self->lead);
+    const float weight = self->lead < -PLAIN_LEAD ? PLAIN_WEIGHT : has_heard_tempo(self) ? 1.0f : OTHER_TEMPO_WEIGHT;
+    self->trust = ss_min(ss_max(self->trust + weight * lead * STEP_SECONDS, 0.0f), MOST_TRUST);
 }
 
 static void hear_step(ss_beats *self, const float *inputs, bool is_silent)
 {
     const float *outputs = ss_recurrent_step(self->pulse_network, inputs);
-    const bool is_renewed = ss_lattice_step(&self->lattice, is_silent ? NULL : outputs);
-    self->state.beat_salience = self->lattice.salience;
-    self->state.bar_salience = self->lattice.salience * ss_logistic(outputs[FIRST_BEAT_LOGIT]);
+    static const float no_evidence[SS_PHASE_TERMS + SS_TEMPO_TERMS];
+    const bool is_renewed = ss_lattice_step(&self->lattice, is_silent ? no_evidence : outputs);
+    self->state.beat_salience = is_silent ? 0.0f : ss_lattice_salience(&self->lattice);
+    self->state.bar_salience = self->state.beat_salience * ss_logistic(outputs[FIRST_BEAT_LOGIT]);
     self->music += BELIEF_RATE * ((is_silent ? 0.0f : ss_logistic(outputs[MUSIC_LOGIT])) - self->music);
-    self->fit += BELIEF_RATE * (self->lattice.fit - self->fit);
+    self->fit += BELIEF_RATE * (ss_lattice_fit(&self->lattice, self->heard_phase) - self->fit);
+    weigh_count(self);
     if (is_renewed)
         follow_lattice(self, is_silent);
 }
@@ -159,6 +210,7 @@ void ss_beats_step(ss_beats *self, const ss_music_frame *frame, ss_beat_state *s
     float pulse_inputs[SS_PULSE_INPUTS], bar_inputs[SS_BAR_INPUTS];
     self->now++;
     self->beats += self->rate;
+    self->heard_phase += self->lattice.pulse.rate;
     if (ss_pulse_describe(&self->pulse_describer, frame, pulse_inputs))
         hear_step(self, pulse_inputs, frame->level_db < SILENT_DB);
     const int64_t open_beat = self->bar_describer.open_beat;
@@ -184,6 +236,7 @@ void ss_beats_gap(ss_beats *self, int64_t block_count)
     self->now += block_count;
     self->beats += (double)block_count * self->rate;
     if ((double)block_count <= LONGEST_GAP_SECONDS * BLOCKS_PER_SECOND) {
+        self->heard_phase += (double)block_count * self->lattice.pulse.rate;
         ss_lattice_skip(&self->lattice, (int)block_count);
         return;
     }

@@ -90,11 +90,16 @@ static void exponentiate(float *values, float weight)
         values[i] = ss_exp(ss_min(ss_max(weight * values[i], -4.0f), 4.0f));
 }
 
-static float salience(const float *log_likelihoods)
+float ss_lattice_fit(const ss_lattice *self, double phase)
+{
+    return self->evidence[(int64_t)((phase + 1) * PHASES + 0.5) % PHASES];
+}
+
+float ss_lattice_salience(const ss_lattice *self)
 {
     float likelihoods[PHASES];
     for (int cell = 0; cell < PHASES; cell++)
-        likelihoods[cell] = ss_exp(ss_min(log_likelihoods[cell], 50.0f));
+        likelihoods[cell] = ss_exp(ss_min(self->evidence[cell], 50.0f));
     ss_vector all = {0};
     for (int cell = 0; cell < PHASES; cell += SS_LANES)
         all += ss_load(likelihoods + cell);
@@ -107,10 +112,8 @@ static float salience(const float *log_likelihoods)
 static void weigh(ss_lattice *self, const float *terms)
 {
     float fine[FINE], twice[2 * FINE];
-    sum_series(self->phase_waves, terms, SS_PHASE_TERMS, fine);
-    const double phase = self->pulse.phase + self->pulse.rate * (self->steps + 1) * SS_PULSE_STEP_BLOCKS;
-    self->fit = fine[(int)(phase * PHASES + 0.5) % PHASES];
-    self->salience = salience(fine);
+    sum_series(self->phase_waves, terms, SS_PHASE_TERMS, self->evidence);
+    memcpy(fine, self->evidence, sizeof fine);
     exponentiate(fine, PHASE_WEIGHT);
     for (int part = 0; part < 4; part++)
         memcpy(twice + part * PHASES, fine + part / 2 * PHASES, PHASES * sizeof(float));
@@ -198,17 +201,13 @@ static void renew(ss_lattice *self, int blocks)
         if (self->cells[best_row][cell] > self->cells[best_row][best_cell])
             best_cell = cell;
     const ss_pulse rival = pulse_near(self, best_row, best_cell);
-    if (rival.confidence > LOYALTY * self->pulse.confidence) {
+    if (rival.confidence > LOYALTY * self->pulse.confidence)
         self->pulse = rival;
-        self->pulse.is_new = true;
-    }
 }
 
 bool ss_lattice_step(ss_lattice *self, const float *terms)
 {
-    self->fit = self->salience = 0.0f;
-    if (terms)
-        weigh(self, terms);
+    weigh(self, terms);
     self->steps = (self->steps + 1) % SS_LATTICE_RENEWAL_STEPS;
     if (self->steps == 0)
         renew(self, RENEWAL_BLOCKS);

@@ -2,7 +2,7 @@
 #ifndef SS_BEATS_LATTICE_H
 #define SS_BEATS_LATTICE_H
 
-#include "api/core.h"
+#include "beats/pulse.h"
 
 enum {
     SS_LATTICE_TEMPI = 96, /* 1.4 % apart */
@@ -14,14 +14,6 @@ enum {
     SS_TEMPO_TERMS = 12,
 };
 
-/* A beat grid, as of now. */
-typedef struct {
-    double phase;     /* 0 to 1 */
-    double rate;      /* beats per block */
-    float confidence; /* the probability of the tempi and phases around it */
-    bool is_new;      /* no continuation of the one before */
-} ss_pulse;
-
 typedef struct {
     float cells[SS_LATTICE_TEMPI][SS_LATTICE_PHASES];
     float moved[SS_LATTICE_TEMPI + 2][SS_LATTICE_PHASES];
@@ -30,9 +22,7 @@ typedef struct {
     uint8_t offsets[SS_LATTICE_RENEWAL_STEPS][SS_LATTICE_TEMPI];
     int steps;
     ss_pulse pulse;
-    /* By the last step's evidence alone: the log-likelihood of the pulse's phase, less the mean of all phases', and the
-     * probability that a beat fell within the last quarter of a beat. */
-    float fit, salience;
+    float evidence[SS_LATTICE_FINE_PHASES]; /* the last step's */
 } ss_lattice;
 
 void ss_lattice_init(ss_lattice *self);
@@ -41,10 +31,16 @@ void ss_lattice_init(ss_lattice *self);
 void ss_lattice_forget(ss_lattice *self);
 
 /* Moves on by a step of the pulse network, and weighs its evidence: the Fourier coefficients of the log-likelihood of
- * the phase and then of the tempo. Returns whether `pulse` was renewed. NULL is no evidence. */
+ * the phase and then of the tempo. Returns whether `pulse` was renewed. */
 bool ss_lattice_step(ss_lattice *self, const float *terms);
 
 /* Moves on by blocks that were not heard. */
 void ss_lattice_skip(ss_lattice *self, int blocks);
+
+/* By the last step's evidence alone: the log-likelihood of a phase, less the mean of all phases'. */
+float ss_lattice_fit(const ss_lattice *self, double phase);
+
+/* And the probability that a beat fell within the last quarter of a beat. */
+float ss_lattice_salience(const ss_lattice *self);
 
 #endif

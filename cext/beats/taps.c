@@ -6,13 +6,6 @@
 static const int SHORTEST_INTERVAL = 17, LONGEST_INTERVAL = 173;
 /* An interval this far from the run's mean starts a new run: wider forgives a shaky hand, and a missed tap too. */
 static const double UNEVENNESS = 0.25;
-/* Three taps give the tempo no better than this. */
-static const double TEMPO_TOLERANCE = 0.06;
-
-/* Tapped beats per heard beat, and the spacing in tapped beats of the phases at which the two grids agree. */
-static const struct {
-    double ratio, spacing;
-} RELATIONS[] = {{1, 0.5}, {2, 1}, {0.5, 0.25}, {1.5, 0.5}, {2.0 / 3, 1.0 / 3}};
 
 static void keep_last(ss_taps *self, int count)
 {
@@ -48,17 +41,4 @@ bool ss_taps_add(ss_taps *self, int64_t now, ss_pulse *tapped)
     const double rate = squares / moment, phase = -mean * rate - middle;
     *tapped = (ss_pulse){.phase = phase - floor(phase), .rate = rate, .confidence = 1.0f};
     return true;
-}
-
-bool ss_taps_align(ss_pulse *tapped, const ss_pulse *heard)
-{
-    for (size_t i = 0; i < sizeof RELATIONS / sizeof *RELATIONS; i++) {
-        const double rate = RELATIONS[i].ratio * heard->rate;
-        if (fabs(tapped->rate / rate - 1) < TEMPO_TOLERANCE) {
-            tapped->phase += remainder(RELATIONS[i].ratio * heard->phase - tapped->phase, RELATIONS[i].spacing);
-            tapped->rate = rate;
-            return true;
-        }
-    }
-    return false;
 }

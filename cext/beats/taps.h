@@ -1,8 +1,8 @@
-/* The operator's tap tempo, and how a tapped grid leans on the one that is heard. */
+/* The operator's tap tempo. */
 #ifndef SS_BEATS_TAPS_H
 #define SS_BEATS_TAPS_H
 
-#include "beats/lattice.h"
+#include "beats/pulse.h"
 
 enum { SS_TAPS_KEPT = 8 };
 
@@ -14,9 +14,5 @@ typedef struct {
 
 /* Adds a tap. From the third of an even run on, returns true and writes the grid that fits them. */
 bool ss_taps_add(ss_taps *self, int64_t now, ss_pulse *tapped);
-
-/* Where the tapped tempo is a simple multiple of the heard one, moves the tapped grid onto the nearest of the heard
- * one's subdivisions and returns true. */
-bool ss_taps_align(ss_pulse *tapped, const ss_pulse *heard);
 
 #endif
