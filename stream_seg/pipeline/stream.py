@@ -8,6 +8,7 @@ from contextlib import aclosing
 from typing import Protocol
 
 import msgspec
+import numpy as np
 
 from stream_seg.analysis.mixdown import SILENCE_DBFS, Mixdown
 from stream_seg.analysis.segmenter import Segmenter
@@ -22,6 +23,9 @@ from stream_seg.sinks.base import SourceStatus
 from stream_seg.sources.base import Loss, Source, StreamTitle, Trouble
 
 log = logging.getLogger(__name__)
+
+# The analysis gets each block at once. Meters and sinks can wait this long, which saves most of what they cost.
+_TAP_SECONDS = 0.2
 
 
 class Outlet(Protocol):
@@ -50,10 +54,12 @@ class Stream:
         self._id_prefix = secrets.token_hex(6)
         self._losses: list[Loss] = []
         self._unwatched: list[AnyEvent] = []
+        self._untapped: list[Samples] = []
+        self._untapped_began = 0.0
         self._heard = False
         self._analysed_samples = 0
         # Time is a whole count of frames since the last gap or change of rate, so that no rounding builds up.
-        self._rate, self._frames, self._frames_began = SAMPLE_RATE, 0, 0.0
+        self._rate, self._channels, self._frames, self._frames_began = SAMPLE_RATE, 0, 0, 0.0
 
     async def run(self) -> None:
         """Until the source ends, fails or is cancelled; in each case the analysis gets to say its last words."""
@@ -88,6 +94,7 @@ class Stream:
 
     def _take_news(self, news: Loss | Trouble | StreamTitle) -> None:
         status = self.status
+        self._pass_on([])
         if isinstance(news, StreamTitle):
             self._emit(Title(title=news.text, time=status.time, decided=status.time))
         elif isinstance(news, Trouble):
@@ -100,35 +107,36 @@ class Stream:
             self._losses.append(news)
 
     def _take_chunk(self, chunk: Chunk) -> None:
-        status, arrival = self.status, time.time()
+        status, arrival, first = self.status, time.time(), not self._heard
         try:
             chosen = chunk.choose(status.settings.input.channels)
         except InputError as error:
             raise InputError(f"{status.name}: {error}") from None
-        if not self._heard:
+        if first:
             self._begin(chunk, arrival)
         if status.trouble:
             log.info("%s: audio is arriving", status.name)
             status.trouble = ""
-        for loss in self._losses:
+        while self._losses:
+            loss = self._losses.pop(0)
             by_clock = arrival - chunk.seconds - status.epoch - status.time
             self._skip(by_clock if loss.seconds is None else loss.seconds, loss.cause)
-        self._losses.clear()
         self._watchdog.feed()
 
-        if chunk.rate != self._rate:
-            self._rate, self._frames, self._frames_began = chunk.rate, 0, status.time
-        self._frames += len(chunk.samples)
-        began, ended = status.time, self._frames_began + self._frames / self._rate
+        frames, channels = chunk.samples.shape
+        if chunk.rate != self._rate or channels != self._channels:
+            self._pass_on([])
+            self._rate, self._channels, self._frames, self._frames_began = chunk.rate, channels, 0, status.time
+        if not self._untapped:
+            self._untapped_began = status.time
+        self._untapped.append(chunk.samples)
+        self._frames += frames
+        status.time = self._frames_began + self._frames / self._rate
         if not self._outlet.fast:
-            status.epoch = self._clock.observe(ended, arrival)
-        self._outlet.emit_audio(status, chunk)
-        status.time = ended
-        self._analyse(self._mixdown.push(chosen))
-        status.level_dbfs = self._mixdown.level_dbfs
-        events, self._unwatched = self._unwatched, []
-        for event in self._watch.push(chosen, began, status.epoch, events):
-            self._emit(event)
+            status.epoch = self._clock.observe(status.time, arrival)
+        events = self._analyse(self._mixdown.push(chosen))
+        if events or first or status.time - self._untapped_began >= _TAP_SECONDS:
+            self._pass_on(events)
 
     def _begin(self, first: Chunk, arrival: float) -> None:
         self._heard = True
@@ -141,7 +149,7 @@ class Stream:
             self.status.epoch = arrival - first.seconds
 
     def _skip(self, seconds: float, cause: str) -> None:
-        self._analyse(self._mixdown.flush())
+        self._pass_on(self._analyse(self._mixdown.flush()))
         resumes_at = round((self.status.time + max(seconds, 0.0)) * SAMPLE_RATE)
         if (lost := resumes_at - self._analysed_samples) > 0:
             self._analysed_samples = resumes_at
@@ -149,19 +157,28 @@ class Stream:
             self.status.time = self._frames_began
             self._pass_on(self._segmenter.gap(lost, cause))
 
-    def _analyse(self, samples: Samples) -> None:
+    def _analyse(self, samples: Samples) -> list[AnyEvent]:
         self._analysed_samples += len(samples)
-        self._pass_on(self._segmenter.push(samples))
+        return self._segmenter.push(samples)
 
     def _pass_on(self, events: list[AnyEvent]) -> None:
+        """Give the sinks the audio so far and then its events, and let the channel meters have their say on both."""
+        status, audio = self.status, None
+        if pieces := self._untapped:
+            audio, self._untapped = Chunk(np.concatenate(pieces) if len(pieces) > 1 else pieces[0], self._rate), []
+            ended, status.time, status.level_dbfs = status.time, self._untapped_began, self._mixdown.level_dbfs
+            self._outlet.emit_audio(status, audio)
+            status.time = ended
         self._unwatched += events
+        if audio:
+            chosen, heard, self._unwatched = audio.choose(status.settings.input.channels), self._unwatched, []
+            events = events + self._watch.push(chosen, self._untapped_began, status.epoch, heard)
         for event in events:
             self._emit(event)
 
     def _finish(self) -> None:
         if self._heard:
-            self._analyse(self._mixdown.flush())
-            self._pass_on(self._segmenter.finish())
+            self._pass_on(self._analyse(self._mixdown.flush()) + self._segmenter.finish())
             for event in self._watch.finish(self._unwatched):
                 self._emit(event)
 
