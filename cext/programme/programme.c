@@ -35,8 +35,8 @@ typedef struct {
     int shortest;    /* steps from the last boundary */
 } join_rule;
 
-static const join_rule ITEM_RULE = {&ss_item_network, 2.0f, 1, 2, 12, 80};
-static const join_rule TRACK_RULE = {&ss_track_network, 1.0f, 7, 5, 10, 215};
+static const join_rule ITEM_RULE = {&ss_item_network, 1.7f, 1, 2, 12, 80};
+static const join_rule TRACK_RULE = {&ss_track_network, 0.8f, 7, 5, 10, 215};
 /* How far the threshold moves from the lowest sensitivity to the highest. */
 static const float SENSITIVITY_RANGE = 6;
 

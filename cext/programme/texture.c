@@ -7,6 +7,7 @@
 
 enum {
     GROUPS = 8, /* six ranges of bands, the range of the voice, and all six */
+    MID = 2,    /* 400 to 900 Hz */
     VOICE = 6,
     SHAPE_FIRST = 4,
     SHAPE_BANDS = 24,
@@ -22,9 +23,10 @@ enum { FLATNESS, TONALITY, FAST_SHAPE, SLOW_SHAPE, CUES };
 static const int GROUP_BANDS[GROUPS][2] = {{0, 3}, {3, 9}, {9, 16}, {16, 22}, {22, 28}, {28, 34}, {5, 28}, {0, 34}};
 static const int NOTE_LAGS[LAGS] = {2, 4, 8, 24};
 static const float TINY = 1e-12f;
-/* Steady noise has 3.9 dB, 0.02, 0.03 and 0. Wider limits take in noise that is badly coded, fades or hums, and then
- * washes of cymbals. */
-static const float NOISE_SHAPE_DB = 4.2f, NOISE_TONALITY = 0.5f, NOISE_SYLLABLE = 0.08f, NOISE_HELD = 0.07f;
+/* Wider limits take in more noise that is badly coded, fades or hums, and then blast beats and washes of cymbals.
+ * Steady noise has 0.02 and 0; and in its levels' changes 0.08, 0.08 and 0.03. */
+static const float NOISE_TONALITY = 0.5f, NOISE_HELD = 0.05f;
+static const float NOISE_MID_SYLLABLE = 0.17f, NOISE_MID_PHRASE = 0.24f, NOISE_HIGH_SYLLABLE = 0.08f;
 
 /* Sums over a step. Floats only, so that steps add up as arrays. */
 typedef struct {
@@ -194,10 +196,10 @@ static float compressed(float value)
 /* Noise of every colour has the same statistics, so this takes no fitting, and no unheard style of music upsets it. */
 static bool is_noise(const sums *mean)
 {
-    const float *held[] = {mean->held_evenly[1], mean->held_evenly[2]};
-    return mean->cue[SLOW_SHAPE] < NOISE_SHAPE_DB && mean->cue[TONALITY] < NOISE_TONALITY &&
-           ss_min(mean->syllable[3], mean->syllable[4]) < NOISE_SYLLABLE &&
-           (held[0][HELD_LAG] + held[1][HELD_LAG]) / 2 < NOISE_HELD;
+    const float held = (mean->held_evenly[1][HELD_LAG] + mean->held_evenly[2][HELD_LAG]) / 2;
+    return mean->cue[TONALITY] < NOISE_TONALITY && held < NOISE_HELD &&
+           mean->syllable[MID] < NOISE_MID_SYLLABLE && mean->phrase[MID] < NOISE_MID_PHRASE &&
+           ss_min(mean->syllable[MID + 1], mean->syllable[MID + 2]) < NOISE_HIGH_SYLLABLE;
 }
 
 bool ss_texture_describe(const ss_texture *texture, float *values)
