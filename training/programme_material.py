@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,6 +29,9 @@ VOICES = (
     *((f"fillets-ng-data-{language}", f"*-{role}-*.ogg") for language in ("cs", "nl") for role in "mv"),
 )
 CORPUS_VOICES = (("asterisk-core-sounds-en-g722", "*.g722"), ("asterisk-core-sounds-es-g722", "*.g722"))
+# Voice and words a minute for espeak-ng. They stand in for slow and monotonous talkers, whom the recordings lack.
+SYNTHETIC_VOICES = (("en-us", 125), ("en+f2", 160), ("pl+m3", 175), ("hi+f4", 135), ("sv+m7", 150), ("tr+f1", 190))
+TEXT = Path("/usr/share/common-licenses/GPL-3")
 MUSIC_SUFFIXES = {".ogg", ".opus", ".mp3", ".flac", ".g722"}
 NOT_SPEECH = ("silence", "beep", "tone", "monkeys")
 SHORTEST_TRACK_SECONDS = 60
@@ -42,17 +46,20 @@ class Material:
     voices: list[Samples]
 
 
-def gather(corpus: Path, cache: Path) -> tuple[Material, Material]:
-    """The material that the corpus does not use, and that which it does."""
+def gather(corpus: Path, cache: Path) -> dict[str, Material]:
+    """By origin. Only `corpus` holds any of the music and voices of the corpus's programmes and mixes."""
     in_corpus = _music_files(corpus / "sections")
     taken = {path.stem for path in in_corpus}
     others = [
         path for name in MUSIC_PACKAGES for path in _music_files(_unpacked(name, cache)) if path.stem not in taken
     ]
-    return (
-        Material(_tracks(others + _music_files(corpus / "beats"), cache), _voices(VOICES, cache)),
-        Material(_tracks(in_corpus, cache), _voices(CORPUS_VOICES, cache)),
-    )
+    tracks = _tracks(others + _music_files(corpus / "beats"), cache)
+    synthetic = [_cached(cache / "voices" / f"{voice[0]}.npy", _synthesised(*voice)) for voice in SYNTHETIC_VOICES]
+    return {
+        "other": Material(tracks, _voices(VOICES, cache)),
+        "synthetic": Material(tracks, synthetic),
+        "corpus": Material(_tracks(in_corpus, cache), _voices(CORPUS_VOICES, cache)),
+    }
 
 
 def _unpacked(package: str, cache: Path) -> Path:
@@ -95,6 +102,13 @@ def _voices(voices: Iterable[tuple[str, str]], cache: Path) -> list[Samples]:
         )
         for package, pattern in voices
     ]
+
+
+def _synthesised(voice: str, words_per_minute: int) -> Iterable[Samples]:
+    with tempfile.NamedTemporaryFile(suffix=".wav") as file:
+        text = " ".join(TEXT.read_text().split()[100:500])
+        subprocess.run(["espeak-ng", "-v", voice, "-s", str(words_per_minute), "-w", file.name, text], check=True)
+        yield from read_mono(file.name)
 
 
 def _talk(folder: Path, pattern: str) -> Iterable[Samples]:

@@ -2,7 +2,7 @@
 
     python training/programmes.py CORPUS CACHE [--hold-out]
 
-It needs scikit-learn, SciPy and Debian's apt-get, and about 15 GB in CACHE. With --hold-out, none of the corpus's music
+It needs scikit-learn, SciPy, espeak-ng and Debian's apt-get, and about 7 GB in CACHE. With --hold-out, none of the corpus's music
 and voices is used, so that the corpus then shows how the networks do on material that they have never heard.
 """
 
@@ -28,8 +28,11 @@ from stream_seg.audio import BLOCK_SECONDS
 
 Examples = tuple[NDArray[np.float32], NDArray[np.int_]]
 
-# How many of each are composed from the other material, and from the corpus's.
-COUNTS = {"programme": (80, 20), "mix": (56, 14)}
+# What is composed from each origin of material.
+SEEDS = {
+    "programme": {"other": range(80), "corpus": range(1000, 1020), "synthetic": range(2000, 2010)},
+    "mix": {"other": range(56), "corpus": range(1000, 1014)},
+}
 # A place is a join up to the first distance from one, in seconds, and none from the second on.
 JOIN_SECONDS = {"programme": (1.2, 4.0), "mix": (4.0, 12.0)}
 # The columns of the contrast that describe rhythm. They come from a place with no join in a share of the mixes' joins,
@@ -132,16 +135,16 @@ def main() -> None:
     parser.add_argument("cache", type=Path)
     parser.add_argument("--hold-out", action="store_true")
     options = parser.parse_args()
-    other, in_corpus = gather(options.corpus, options.cache)
+    materials = gather(options.corpus, options.cache)
 
     def composed(kind: str) -> Iterator[Heard]:
-        yield from recordings(kind, other, range(COUNTS[kind][0]), options.cache)
-        if not options.hold_out:
-            yield from recordings(kind, in_corpus, range(1000, 1000 + COUNTS[kind][1]), options.cache)
+        for origin, seeds in SEEDS[kind].items():
+            if not (options.hold_out and origin == "corpus"):
+                yield from recordings(kind, materials[origin], seeds, options.cache)
 
     fit("speech", joined(map(texture_examples, composed("programme"))), hidden=24, penalty=0.1, passes=30)
     items = joined(contrast_examples(heard, "programme") for heard in composed("programme"))
-    fit("item", items, hidden=16, penalty=3, passes=25)
+    fit("item", items, hidden=16, penalty=3, passes=40)
     tracks = joined(contrast_examples(heard, "mix") for heard in composed("mix"))
     fit("track", beat_matched(*tracks), hidden=16, penalty=5, passes=25)
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/merge.h"
+#include "dsp/vector.h"
 
 #define TILE 32
 
@@ -14,7 +15,7 @@ bool ss_history_init(ss_history *history, int dimensions, int64_t capacity)
     *history = (ss_history){
         .dimensions = dimensions,
         .tile_count = tile_count,
-        .tiles = calloc((size_t)tile_count, (size_t)dimensions * TILE * sizeof(float)),
+        .tiles = ss_allocate((size_t)tile_count * (size_t)dimensions * TILE * sizeof(float)),
         .tile_sums = calloc((size_t)tile_count, (size_t)dimensions * sizeof(double)),
     };
     return history->tiles && history->tile_sums;
@@ -67,20 +68,28 @@ static void tile_shares(double from, double to, int64_t start, double *shares)
     }
 }
 
-static double weighted_total(const float *values, const double *shares)
+static inline double weighted_total(const float *values, const double *shares)
 {
-    double lanes[4] = {0};
-    for (int i = 0; i < TILE; i += 4)
-        for (int lane = 0; lane < 4; lane++)
-            lanes[lane] += shares[i + lane] * values[i + lane];
-    return (lanes[0] + lanes[2]) + (lanes[1] + lanes[3]);
+    double products[TILE];
+    for (int i = 0; i < TILE; i++)
+        products[i] = shares[i] * values[i];
+    ss_sums total = {0};
+    for (int i = 0; i < TILE; i += SS_SUM_LANES)
+        total += *(ss_sums *)(products + i);
+    return SS_SUMS_TOTAL(total);
 }
 
-void ss_history_sum(const ss_history *history, double from, double to, double *sum)
+static size_t next_offset(const ss_history *history, size_t offset)
+{
+    offset += (size_t)history->dimensions;
+    return offset < (size_t)history->tile_count * (size_t)history->dimensions ? offset : 0;
+}
+
+void ss_history_sum(const ss_history *history, double from, double to, double *restrict sum)
 {
     memset(sum, 0, (size_t)history->dimensions * sizeof *sum);
-    for (int64_t start = tile_start(from); (double)start < to; start += TILE) {
-        size_t offset = tile_offset(history, start);
+    size_t offset = tile_offset(history, tile_start(from));
+    for (int64_t start = tile_start(from); (double)start < to; start += TILE, offset = next_offset(history, offset)) {
         if (covers_tile(from, to, start)) {
             for (int d = 0; d < history->dimensions; d++)
                 sum[d] += history->tile_sums[offset + d];
@@ -104,20 +113,28 @@ void ss_history_mean(const ss_history *history, double from, double to, float *m
 static void tile_distances(const float *restrict tile, int dimensions, const float *restrict point,
                            float *restrict distances)
 {
-    float squares[TILE] = {0};
-    for (int d = 0; d < dimensions; d++, tile += TILE)
-        for (int i = 0; i < TILE; i++)
-            squares[i] += (tile[i] - point[d]) * (tile[i] - point[d]);
+    ss_vector squares[TILE / SS_LANES] = {{0}};
+    for (int d = 0; d < dimensions; d++, tile += TILE) {
+        SS_UNROLL
+        for (int i = 0; i < TILE / SS_LANES; i++) {
+            const ss_vector difference = ss_load(tile + i * SS_LANES) - point[d];
+            squares[i] += difference * difference;
+        }
+    }
+    SS_UNROLL
+    for (int i = 0; i < TILE / SS_LANES; i++)
+        ss_store(distances + i * SS_LANES, squares[i]);
     for (int i = 0; i < TILE; i++)
-        distances[i] = sqrtf(squares[i]);
+        distances[i] = sqrtf(distances[i]);
 }
 
 double ss_history_distance(const ss_history *history, double from, double to, const float *point)
 {
     double totals[TILE] = {0}, total = 0;
-    for (int64_t start = tile_start(from); (double)start < to; start += TILE) {
+    size_t offset = tile_offset(history, tile_start(from));
+    for (int64_t start = tile_start(from); (double)start < to; start += TILE, offset = next_offset(history, offset)) {
         float distances[TILE];
-        tile_distances(history->tiles + tile_offset(history, start) * TILE, history->dimensions, point, distances);
+        tile_distances(history->tiles + offset * TILE, history->dimensions, point, distances);
         if (covers_tile(from, to, start)) {
             for (int i = 0; i < TILE; i++)
                 totals[i] += distances[i];

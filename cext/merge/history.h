@@ -7,6 +7,16 @@
 
 #include "api/core.h"
 
+/* A vector of doubles that needs no alignment. Compilers do not vectorise a sum by themselves. */
+#ifdef __AVX2__
+#define SS_SUM_LANES 4
+#define SS_SUMS_TOTAL(sums) (((sums)[0] + (sums)[2]) + ((sums)[1] + (sums)[3]))
+#else
+#define SS_SUM_LANES 2
+#define SS_SUMS_TOTAL(sums) ((sums)[0] + (sums)[1])
+#endif
+typedef double ss_sums __attribute__((vector_size(8 * SS_SUM_LANES), aligned(8), may_alias));
+
 typedef struct {
     int dimensions;
     int64_t tile_count;

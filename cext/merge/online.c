@@ -78,8 +78,8 @@ void ss_merge_forget(ss_merge *merge, int64_t first)
     while (merge->size && merge->first < first) {
         ss_link *oldest = &chain->links[merge->oldest];
         int64_t leaving = first - merge->first < oldest->frames ? first - merge->first : oldest->frames;
-        if (chain->tree[chain->leaves + merge->oldest] < INFINITY)
-            ss_chain_set_cost(chain, merge->oldest, INFINITY);
+        if (ss_chain_leaves(chain)[merge->oldest] != SS_CHAIN_BARRED)
+            ss_chain_set_key(chain, merge->oldest, SS_CHAIN_BARRED);
         merge->first += leaving;
         oldest->frames -= (int32_t)leaving;
         if (oldest->frames)
@@ -110,7 +110,7 @@ void ss_merge_push(ss_merge *merge, const float *frame)
     if (previous == SS_CHAIN_NONE)
         merge->oldest = merge->newest;
     else
-        ss_chain_set_cost(chain, previous, ss_chain_pair_cost(chain, previous));
+        ss_chain_set_key(chain, previous, ss_chain_key(chain, previous));
 }
 
 void ss_merge_mean(const ss_merge *merge, double from, double to, float *mean)
@@ -131,19 +131,19 @@ int ss_merge_copy(ss_merge *merge)
     merge->copy_size = merge->size;
     if (!merge->size)
         return 0;
-    double *costs = copy->tree + copy->leaves;
+    uint64_t *keys = ss_chain_leaves(copy);
     int32_t to = 0;
     for (int32_t from = merge->oldest; from != SS_CHAIN_NONE; from = working->links[from].next, to++) {
-        memcpy(ss_chain_sum(copy, to), ss_chain_sum(working, from), (size_t)copy->stride * sizeof(double));
+        ss_chain_copy_sum(copy, to, ss_chain_sum(working, from));
         copy->links[to] = (ss_link){.previous = to - 1, .next = to + 1, .frames = working->links[from].frames};
-        costs[to] = working->tree[working->leaves + from];
+        keys[to] = ss_chain_rekeyed(copy, ss_chain_leaves(working)[from], to);
     }
     copy->links[to - 1].next = SS_CHAIN_NONE;
     for (; to < copy->leaves; to++)
-        costs[to] = INFINITY;
+        keys[to] = SS_CHAIN_BARRED;
     double first = (double)merge->first;
     ss_history_sum(&merge->history, first, first + copy->links[0].frames, ss_chain_sum(copy, 0));
-    costs[0] = ss_chain_pair_cost(copy, 0);
+    keys[0] = ss_chain_key(copy, 0);
     ss_chain_rebuild(copy);
     return merge->size;
 }
@@ -163,7 +163,7 @@ int ss_merge_edges(const ss_merge *merge, int64_t *edges, double *costs)
     for (int32_t i = 1, slot = 0; i <= merge->copy_size; i++, slot = copy->links[slot].next) {
         edges[i] = edges[i - 1] + copy->links[slot].frames;
         if (costs)
-            costs[i] = i < merge->copy_size ? copy->tree[copy->leaves + slot] : 0;
+            costs[i] = i < merge->copy_size ? ss_chain_cost(copy, slot) : 0;
     }
     return merge->copy_size;
 }

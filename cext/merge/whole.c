@@ -18,11 +18,12 @@ bool ss_merge_all(const float *frames, int64_t count, int dimensions, ss_cost co
         for (int32_t slot = 0; slot < count; slot++)
             ss_chain_place(&chain, slot, slot - 1, frames + (size_t)slot * (size_t)dimensions);
         for (int32_t slot = 0; slot < count; slot++)
-            chain.tree[chain.leaves + slot] = ss_chain_pair_cost(&chain, slot);
+            ss_chain_leaves(&chain)[slot] = ss_chain_key(&chain, slot);
         ss_chain_rebuild(&chain);
         for (int64_t step = 0; step < count - 1; step++) {
-            costs[step] = chain.tree[1];
-            removed[step] = ss_chain_merge(&chain, ss_chain_cheapest(&chain));
+            const int32_t slot = ss_chain_cheapest(&chain);
+            costs[step] = ss_chain_cost(&chain, slot);
+            removed[step] = ss_chain_merge(&chain, slot);
         }
     }
     ss_chain_release(&chain);
