@@ -57,7 +57,7 @@ void ss_engine_set_sensitivity(ss_engine *engine, float sensitivity);
 void ss_engine_tap(ss_engine *engine);
 void ss_engine_mark_downbeat(ss_engine *engine);
 
-/* The default mixture of `count` frames, as rows of SS_MIXTURE_DIMENSIONS. `previous_row` is NULL at a stream's start. */
+/* The default mixture, as `count` rows of SS_MIXTURE_DIMENSIONS. `previous_row` is NULL at a stream's start. */
 void ss_mixture_process(const float *previous_row, const ss_music_frame *frames, size_t count, float *rows);
 
 #endif

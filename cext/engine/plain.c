@@ -48,7 +48,8 @@ ss_plain *ss_plain_new(ss_detect detect, int dimensions, ss_cost cost)
     plain->threshold = THRESHOLDS[detect];
     plain->labels_given = 1;
     plain->remembered = calloc((size_t)dimensions * (LETTERS + 3), sizeof(float));
-    if (!plain->remembered || !ss_outline_init(&plain->feature, dimensions, POOLS[detect], HORIZON, WORKING_SET, cost) ||
+    if (!plain->remembered ||
+        !ss_outline_init(&plain->feature, dimensions, POOLS[detect], HORIZON, WORKING_SET, cost) ||
         !ss_outline_init(&plain->sound, SS_MIXTURE_DIMENSIONS, POOLS[detect], HORIZON, WORKING_SET, cost)) {
         ss_plain_free(plain);
         return NULL;

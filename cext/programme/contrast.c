@@ -73,8 +73,9 @@ bool ss_contrast_push(ss_contrast *contrast, const ss_music_frame *frames, size_
         completed = ss_portrayer_step(&contrast->portrayer, frames + i, portrait(contrast, now));
         if (!completed)
             continue;
+        float *distances = row(contrast, now);
         for (int lag = 1; lag < contrast->capacity && lag <= now; lag++)
-            ss_portrait_distances(portrait(contrast, now), portrait(contrast, now - lag), row(contrast, now) + lag * VIEWS);
+            ss_portrait_distances(portrait(contrast, now), portrait(contrast, now - lag), distances + lag * VIEWS);
         contrast->steps++;
     }
     return completed;
@@ -177,7 +178,9 @@ bool ss_contrast_describe(const ss_contrast *contrast, int64_t first, float *val
     *values++ = level_step(lowest_db - usual_db);
     for (int i = 0; i < SCALES; i++) {
         *values++ = level_step(level_db(contrast, after[i]) - usual_db);
-        *values++ = i < WIDEST ? level_step(level_db(contrast, before[i]) - usual_db) : ss_log((float)(place - wide.from));
+        if (i < WIDEST)
+            *values++ = level_step(level_db(contrast, before[i]) - usual_db);
     }
+    *values = ss_log((float)(place - wide.from));
     return true;
 }

@@ -56,6 +56,7 @@ struct ss_programme {
     float loudest_db;    /* in this step, against the reference */
     /* Boundaries follow `heard`, which no gain changes. `aired` also knows what is too quiet to count. */
     ss_content_tracker heard, aired;
+    int64_t aired_edge;
 
     ss_contrast *contrast;
     float odds[MOST_SMOOTHED];
@@ -180,8 +181,12 @@ static void follow_aired(ss_programme *programme, int64_t step, const float *pro
     const ss_content_tracker before = programme->aired;
     if (!ss_content_follow(&programme->aired, step, probabilities))
         return;
-    const int64_t edge = before.is_known ? content_edge(programme, &programme->aired, before.current)
-                                         : ss_merge_first(programme->outline.merge);
+    int64_t edge = ss_merge_first(programme->outline.merge);
+    if (before.is_known) {
+        edge = content_edge(programme, &programme->aired, before.current);
+        edge = edge > programme->aired_edge ? edge : programme->aired_edge + 1;
+    }
+    programme->aired_edge = edge;
     ss_notices_add(notices, (ss_notice){
                                 .type = SS_NOTICE_CONTENT,
                                 .block = (double)ss_outline_block(&programme->outline, edge),
@@ -198,7 +203,8 @@ static void follow_content(ss_programme *programme, float reference_dbfs, ss_not
     float probabilities[SS_CONTENTS] = {0};
     classify(programme, probabilities);
     const bool is_hiss = is_pause || probabilities[SS_CONTENT_NOISE] > 0;
-    const bool is_off = programme->loudest_db <= -SS_MUSIC_RANGE_DB || loudest_dbfs < (is_hiss ? HISS_DBFS : SILENCE_DBFS);
+    const bool is_floored = programme->loudest_db <= -SS_MUSIC_RANGE_DB;
+    const bool is_off = is_floored || loudest_dbfs < (is_hiss ? HISS_DBFS : SILENCE_DBFS);
     follow_heard(programme, step, is_pause ? silence : probabilities, notices);
     follow_aired(programme, step, is_off ? silence : probabilities, notices);
     programme->loudest_db = -SS_MUSIC_RANGE_DB;

@@ -14,7 +14,7 @@ from stream_seg.audio import BLOCK_SECONDS, BLOCK_SIZE, SAMPLE_RATE
 from stream_seg.config.analysis import AnalysisSettings
 from stream_seg.config.presets import PRESETS
 from stream_seg.errors import InputError, SettingsError
-from stream_seg.events import Boundary, Gap, Segments
+from stream_seg.events import Beat, Boundary, Gap, Segments
 from tests.engine import oracle
 from tests.engine.listening import listen, of, times
 from tests.support.music import noise, song, tone
@@ -194,3 +194,18 @@ def test_takes_settings_and_any_layout_of_floats():
 def test_a_mistake_names_its_cause(mistake, error, words):
     with pytest.raises(error, match=words):
         mistake()
+
+
+def test_taps_and_beat_one_reach_the_beat_tracker():
+    segmenter = Segmenter()
+    last = of(Beat, segmenter.push(MUSIC[: 10 * SAMPLE_RATE]))[-1]
+    resumed = round((last.time + 60 / last.bpm) * SAMPLE_RATE) + 4 * BLOCK_SIZE
+    segmenter.push(MUSIC[10 * SAMPLE_RATE : resumed])
+    segmenter.beat_one()
+    assert of(Beat, segmenter.push(MUSIC[resumed : resumed + SAMPLE_RATE]))[0].beat == 2
+
+    segmenter = Segmenter()
+    for _ in range(5):
+        segmenter.push(tone(0.6))
+        segmenter.tap()
+    assert of(Beat, segmenter.push(tone(1)))[0].bpm == pytest.approx(100, abs=2)

@@ -1,0 +1,138 @@
+import subprocess
+
+import numpy as np
+import pytest
+import soxr
+
+from stream_seg import Segmenter
+from stream_seg.audio import SAMPLE_RATE
+from stream_seg.events import Boundary, Content
+from stream_seg.sources.decode import read_mono
+from tests.engine.listening import listen, of, times
+from tests.support.music import BREAK, DROP, GROOVE, encode, noise, song, tone, write
+from tests.support.programs import require, stream_seg
+
+NEWS = (
+    "Good evening. The council has agreed to rebuild the old bridge, and work will begin in the spring. Farmers in the "
+    "north report a good harvest, despite a dry summer. Tomorrow will be cloudy, with some rain in the west. "
+)
+
+
+def levelled(samples, dbfs=-20):
+    return (samples / samples.std() * 10 ** (dbfs / 20)).astype(np.float32)
+
+
+def lasting(seconds, samples):
+    return np.resize(samples, seconds * SAMPLE_RATE)
+
+
+def track(seconds, bpm, speed):
+    """Verses and a break. The speed changes its key and the sound of its instruments."""
+    samples = song(GROOVE, DROP, BREAK, DROP, bpm=bpm)[0]
+    return levelled(lasting(seconds, soxr.resample(samples, SAMPLE_RATE * speed, SAMPLE_RATE, "QQ")))
+
+
+def silence(seconds):
+    return np.zeros(seconds * SAMPLE_RATE, np.float32)
+
+
+def coloured(seconds, decibels_per_octave):
+    spectrum = np.fft.rfft(noise(seconds))
+    hertz = np.fft.rfftfreq(seconds * SAMPLE_RATE, 1 / SAMPLE_RATE).clip(10)
+    return levelled(np.fft.irfft(spectrum * hertz ** (decibels_per_octave / 6)))
+
+
+def contents(events):
+    return [event.content for event in of(Content, events)]
+
+
+@pytest.fixture(scope="module")
+def talk(tmp_path_factory):
+    """In a voice that the network was not fitted on."""
+    path = tmp_path_factory.mktemp("talk") / "news.wav"
+    subprocess.run([require("espeak-ng", "espeak-ng"), "-v", "de+f3", "-w", path, 2 * NEWS], check=True)
+    return levelled(lasting(20, np.concatenate(list(read_mono(path)))))
+
+
+@pytest.fixture(scope="module")
+def programme(talk):
+    over_a_bed = talk + levelled(track(20, 100, 1), -35)
+    return np.concatenate(
+        [track(60, 128, 1), track(40, 120, 0.7), talk, silence(10), track(20, 128, 1), over_a_bed, noise(20), talk]
+    )
+
+
+def test_finds_the_items_and_names_their_content(programme):
+    events = listen(programme, preset="broadcast")
+    boundaries = of(Boundary, events)
+    assert times(boundaries) == pytest.approx([60, 100, 120, 130, 150, 170, 190], abs=1.5)
+    assert [boundary.kind for boundary in boundaries[1:4]] == ["change", "silence", "start"]
+    assert [boundary.label for boundary in boundaries] == list("BCDEFGH")
+    assert contents(events) == ["music", "speech", "silence", "music", "speech", "noise", "speech"]
+    assert times(of(Content, events)) == pytest.approx([0, 100, 120, 130, 150, 170, 190], abs=1.5)
+    assert all(event.decided - event.time < 10 for event in of(Content, events))
+    assert {event.event_type for event in events} == {"boundary", "content", "segments"}
+
+
+def test_a_gain_changes_the_content_but_moves_no_boundary(programme):
+    loud, faint = (listen(programme * np.float32(gain), preset="broadcast") for gain in (1, 0.001))
+    assert times(of(Boundary, faint)) == times(of(Boundary, loud))
+    assert contents(faint) == ["silence"]
+
+
+def test_a_named_feature_leaves_the_content_as_it_is(programme):
+    usual, named = (listen(programme, preset="broadcast", feature=feature) for feature in (None, "centroid"))
+    assert contents(named) == contents(usual)
+    assert any(abs(time - 170) < 1.5 for time in times(of(Boundary, named)))
+
+
+def test_bandwidth_does_not_change_the_content(programme):
+    telephone = soxr.resample(soxr.resample(programme, SAMPLE_RATE, 8000), 8000, SAMPLE_RATE)
+    assert contents(listen(telephone, preset="broadcast")) == contents(listen(programme, preset="broadcast"))
+
+
+def test_a_change_during_a_gap_lies_at_its_end():
+    segmenter = Segmenter("broadcast")
+    events = segmenter.push(track(20, 128, 1)) + segmenter.gap(3600 * SAMPLE_RATE) + segmenter.push(noise(20))
+    assert times(of(Boundary, events)) == pytest.approx([3620], abs=0.3)
+    assert contents(events) == ["music", "noise"]
+
+
+@pytest.mark.parametrize("decibels_per_octave", [-6, -3, 0, 3, 6])
+def test_static_of_any_colour_is_noise(decibels_per_octave):
+    assert contents(listen(coloured(20, decibels_per_octave), preset="broadcast")) == ["noise"]
+
+
+def test_static_is_still_noise_at_a_low_bit_rate(tmp_path):
+    path = encode(tmp_path / "static.mp3", noise(20), "mp3", bit_rate=32_000)
+    assert contents(listen(np.concatenate(list(read_mono(path))), preset="broadcast")) == ["noise"]
+
+
+def test_noisy_music_is_no_noise():
+    drone = tone(20, 110, 0.1) + tone(20, 165, 0.1) + noise(20, 0.05)
+    distorted = np.tanh(200 * track(20, 190, 1)) / 4
+    for music in drone, distorted, track(20, 128, 1) + noise(20):
+        assert contents(listen(music, preset="broadcast")) == ["music"]
+
+
+def test_faint_hiss_is_silence_and_a_short_pause_is_not():
+    music = track(15, 128, 1)
+    events = listen(np.concatenate([music, silence(2), music, noise(60, 1e-3)]), preset="broadcast")
+    assert contents(events) == ["music", "silence"]
+    assert times(of(Boundary, events))[-1] == pytest.approx(32, abs=1)
+
+
+def test_mix_finds_the_middle_of_each_crossfade():
+    mix, fade = track(110, 128, 1), np.sin(np.linspace(0, np.pi / 2, 20 * SAMPLE_RATE, dtype=np.float32))
+    for following in track(120, 120, 0.7), track(80, 110, 1.35):
+        overlap = mix[-len(fade) :] * fade[::-1] + following[: len(fade)] * fade
+        mix = np.concatenate([mix[: -len(fade)], overlap, following[len(fade) :]])
+    boundaries = of(Boundary, listen(mix, preset="mix"))
+    assert times(boundaries) == pytest.approx([100, 200], abs=10)
+    assert all(boundary.decided - boundary.time < 45 for boundary in boundaries)
+
+
+def test_the_command_prints_content(tmp_path):
+    path = write(tmp_path / "show.wav", np.concatenate([track(12, 128, 1), noise(12)]))
+    done = stream_seg("run", path, "--fast", "--json", "--broker", "none", "--preset", "broadcast")
+    assert done.stdout.index('"content":"music"') < done.stdout.index('"content":"noise"')
