@@ -148,8 +148,8 @@ static void classify(const ss_programme *programme, float *probabilities)
     probabilities[SS_CONTENT_MUSIC] = 1 - probabilities[SS_CONTENT_SPEECH];
 }
 
-/* Where the tracker's new content began. Silence and noise are told only once they fill a step or a window, and are over
- * as soon as they do not. Speech and music are told by the middle of the window. */
+/* Where the tracker's new content began. Silence and noise are told only once they fill a step or a window, and are
+ * over as soon as they do not. Speech and music are told by the middle of the window. */
 static int64_t content_edge(ss_programme *programme, const ss_content_tracker *tracker, ss_content previous)
 {
     int lag = SS_TEXTURE_WINDOW_STEPS / 2 - 1;
