@@ -25,6 +25,7 @@ GENRES = list(TEMPI)
 ROUNDS = 3
 # A mark stands for a boundary if it is the nearest one and no further from it than this.
 REACH_SECONDS = 0.45
+NEAR_SECONDS = 1.5
 # What a synthetic row counts beside a real one: they teach phrases and harmony, but are tidier than any band.
 SYNTHETIC_SHARE = 0.4
 TABLES = Path(__file__).parent.parent / "cext" / "sections"
@@ -41,13 +42,14 @@ class Examples:
 
 def _begins_section(rows: Records, form: Form) -> np.ndarray:
     offsets = np.abs(rows["block"][:, None] * BLOCK_SECONDS - form.edges[1:-1])
-    return ((offsets == offsets.min(axis=0)) & (offsets < REACH_SECONDS)).any(axis=1)
+    here = ((offsets == offsets.min(axis=0)) & (offsets < REACH_SECONDS)).any(axis=1)
+    return np.column_stack([here, (offsets < NEAR_SECONDS).any(axis=1)])
 
 
 def _is_same(rows: Records, form: Form) -> np.ndarray:
     """Whether the next few seconds have the label that most of the earlier section has."""
     within = np.linspace(rows["earlier_from"], rows["earlier_to"], 7)[1:-1] * BLOCK_SECONDS
-    return (form.labels_at(within) == form.labels_at(rows["block"] * BLOCK_SECONDS + 3.5)).mean(axis=0) > 0.5
+    return (form.labels_at(within) == form.labels_at(rows["block"] * BLOCK_SECONDS + 3.5)).mean(axis=0)[:, None] > 0.5
 
 
 def listen(
@@ -64,6 +66,7 @@ def listen(
             rows = evidence[evidence["question"] == code]
             if len(rows):
                 answers = (_is_same if question == "same" else _begins_section)(rows, take.form)
+                answers = answers[:, : 2 if question in ("early", "late") else 1]
                 parts[question].append((rows["values"][:, : rows["count"][0]], answers, np.full(len(rows), take.genre)))
     examples = {name: Examples(*map(np.concatenate, zip(*each, strict=True))) for name, each in parts.items() if each}
     return examples, runs

@@ -1,5 +1,6 @@
 """Fits a small network to yes-or-no questions of which there are few true examples."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,15 +10,15 @@ from sklearn.linear_model import LogisticRegression
 
 Array = NDArray[np.float32]
 
-HIDDEN = 24
+HIDDEN = 32
 BATCH = 256
 STEPS = 1500
 LEARNING_RATE = 0.006
 # Against overfitting: the decay of the weights, and the noise on each input, in standard deviations.
-DECAY = 0.3
+DECAY = 1.5
 INPUT_NOISE = 0.5
-# Yes is rare, so it fills this share of each batch; the output's bias undoes that.
-YES_SHARE = 0.25
+# Yes is rare, so this many rows of each batch are drawn from it.
+YES_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -28,54 +29,51 @@ class Network:
     biases: list[Array]
 
     def logits(self, inputs: Array) -> Array:
-        return (np.maximum(inputs @ self.weights[0] + self.biases[0], 0) @ self.weights[1] + self.biases[1])[:, 0]
+        return np.maximum(inputs @ self.weights[0] + self.biases[0], 0) @ self.weights[1] + self.biases[1]
 
 
 def fit(inputs: Array, answers: NDArray[np.bool_], shares: Array, seed: int = 0) -> Network:
-    """Minimise the cross-entropy with AdamW. A row is drawn in proportion to its share, which may be 0."""
+    """One output for each column of `answers`. A row is drawn in proportion to its share, which may be 0."""
     rng = np.random.default_rng(seed)
-    sample = inputs[rng.choice(len(inputs), 8000, p=shares / shares.sum())]
-    mean, spread = sample.mean(axis=0), sample.std(axis=0)
-    scale = np.where(spread > 0.01, spread + 0.05, np.inf)  # an input that never varied gets no weight
-    yes_count = round(BATCH * YES_SHARE)
-    yes, no = shares * answers, shares * ~answers
-    batches = np.hstack(
-        [
-            rng.choice(len(inputs), (STEPS, count), p=p / p.sum())
-            for p, count in ((yes, yes_count), (no, BATCH - yes_count))
-        ]
-    )
-    targets = (np.arange(BATCH) < yes_count).astype(np.float32)[:, None]
-    noise = INPUT_NOISE * rng.standard_normal((16 * BATCH, len(mean)), np.float32)
 
-    shapes = (len(mean), HIDDEN), (HIDDEN, 1)
+    def draw(odds: Array, *shape: int) -> NDArray[np.int64]:
+        return rng.choice(len(odds), shape, p=odds / odds.sum())
+
+    sample = draw(shares, 30_000)
+    mean, spread = inputs[sample].mean(axis=0), inputs[sample].std(axis=0)
+    scale = np.where(spread > 0.01, spread + 0.05, np.inf)  # an input that never varied gets no weight
+    yes = answers[:, 0]
+    batches = np.hstack([draw(shares * yes, STEPS, YES_ROWS), draw(shares * ~yes, STEPS, BATCH - YES_ROWS)])
+    weights, biases = _descend((((inputs[rows] - mean) / scale, answers[rows]) for rows in batches), rng)
+    weights[0] /= scale[:, None]
+    biases[0] -= mean @ weights[0]
+
+    # The noise made it timid, and the batches made yes common: set each output's slope and bias on rows as they come.
+    for output, logits in enumerate(Network(weights, biases).logits(inputs[sample]).T):
+        line = LogisticRegression().fit(logits[:, None], answers[sample, output])
+        weights[1][:, output] *= line.coef_.item()
+        biases[1][output] = line.coef_.item() * biases[1][output] + line.intercept_.item()
+    return Network(weights, biases)
+
+
+def _descend(batches: Iterator[tuple[Array, Array]], rng: np.random.Generator) -> tuple[list[Array], list[Array]]:
+    """The weights and biases that minimise the cross-entropy, by AdamW."""
+    width, outputs = (part.shape[1] for part in next(batches))
+    noise = INPUT_NOISE * rng.standard_normal((16 * BATCH, width), np.float32)
+    shapes = (width, HIDDEN), (HIDDEN, outputs)
     weights = [rng.standard_normal(shape, np.float32) / np.float32(2 * shape[0] ** 0.5) for shape in shapes]
     biases = [np.zeros(shape[1], np.float32) for shape in shapes]
     parameters = [*weights, *biases]
     momenta, energies = ([np.zeros_like(parameter) for parameter in parameters] for _ in range(2))
-    for step, rows in enumerate(batches):
-        batch = (inputs[rows] - mean) / scale + noise[rng.integers(15 * BATCH) :][:BATCH]
-        hidden = np.maximum(batch @ weights[0] + biases[0], 0)
-        error = expit(hidden @ weights[1] + biases[1]) - targets
-        hidden_error = (error * weights[1].T) * (hidden > 0)
-        gradients = batch.T @ hidden_error, hidden.T @ error, hidden_error.sum(axis=0), error.sum(axis=0)
-        rate = LEARNING_RATE * min((step + 1) / 100, 1 - step / STEPS)
+    for step, (inputs, answers) in enumerate(batches, 1):
+        inputs += noise[rng.integers(15 * BATCH) :][:BATCH]
+        hidden = np.maximum(inputs @ weights[0] + biases[0], 0)
+        error = expit(hidden @ weights[1] + biases[1]) - answers
+        hidden_error = (error @ weights[1].T) * (hidden > 0)
+        gradients = inputs.T @ hidden_error, hidden.T @ error, hidden_error.sum(axis=0), error.sum(axis=0)
+        rate = LEARNING_RATE * min(step / 100, 1 - step / STEPS)
         for parameter, gradient, momentum, energy in zip(parameters, gradients, momenta, energies, strict=True):
             momentum += 0.1 * (gradient - momentum)
             energy += 0.01 * (gradient**2 - energy)
             parameter -= rate * (momentum / np.sqrt(energy + 1e-8) + DECAY * (parameter.ndim - 1) * parameter)
-
-    # The noise made it timid, and the batches made yes common: set the slope and the bias on the rows as they are.
-    weights[0] /= scale[:, None]
-    biases[0] -= mean @ weights[0]
-    network = Network(weights, biases)
-    rows = batches[:120].ravel()
-    slope, bias = _calibrate(
-        network.logits(inputs[rows]), answers[rows], yes.sum() / no.sum() / YES_SHARE * (1 - YES_SHARE)
-    )
-    return Network([weights[0], slope * weights[1]], [biases[0], slope * biases[1] + bias])
-
-
-def _calibrate(logits: Array, answers: NDArray[np.bool_], yes_weight: float) -> Array:
-    regression = LogisticRegression(class_weight={True: yes_weight, False: 1}).fit(logits[:, None], answers)
-    return np.float32([regression.coef_.item(), regression.intercept_.item()])
+    return weights, biases

@@ -33,7 +33,7 @@ def study(frames: Records, beats: Records, networks: Mapping[str, Network]) -> t
             network = networks.get(question, never)
             layers = zip(network.biases, network.weights, strict=True)
             tables.append(ffi.from_buffer("float[]", np.concatenate([*map(np.vstack, layers)], None, dtype="f4")))
-            lib.ss_sections_use_network(sections, number, *network.weights[0].shape, tables[-1])
+            lib.ss_sections_use_network(sections, number, *network.weights[0].shape, len(network.biases[1]), tables[-1])
         arrays = ffi.from_buffer("ss_music_frame[]", frames), ffi.from_buffer("ss_beat_state[]", beats)
         lib.ss_sections_study(sections, *arrays, len(frames), record)
     events = [

@@ -26,9 +26,10 @@ void ss_sections_finish(ss_sections *sections, ss_notices *out);
 
 /* The rest serves to fit and to assess the networks, on the very evidence that the detector sees. */
 
-#define SS_SECTIONS_MAX_EVIDENCE 208
+#define SS_SECTIONS_MAX_EVIDENCE 224
 
-/* One network answers each question. The first four ask whether a section begins at a place, at growing ages. */
+/* One network answers each question. The first four ask whether a section begins at a place; the early and the late
+ * one also say, in a second output, whether one begins near it. */
 typedef enum {
     SS_ASK_CUE,      /* 0.4 s after it */
     SS_ASK_EARLY,    /* 3 s after it */
@@ -48,7 +49,8 @@ typedef struct {
 
 /* Replaces a built-in network by one with a single hidden layer, laid out as in model/network.h. The weights must
  * outlive the detector. False if the question or a size is out of range. */
-bool ss_sections_use_network(ss_sections *sections, int question, int inputs, int hidden, const float *weights);
+bool ss_sections_use_network(ss_sections *sections, int question, int inputs, int hidden, int outputs,
+                             const float *weights);
 
 /* What a whole stream gave. The caller provides the arrays; what does not fit is left out. */
 typedef struct {

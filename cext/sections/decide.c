@@ -2,8 +2,8 @@
 #include "sections/kinds.h"
 
 /* The probability that each notice needs at the default sensitivity. Higher trades recall for precision. */
-#define UPCOMING_PROBABILITY 0.35f
-static const float needed_probability[SS_AGES] = {0.35f, 0.55f, 0.35f};
+#define UPCOMING_PROBABILITY 0.4f
+static const float needed_probability[SS_AGES] = {0.43f, 0.65f, 0.42f};
 /* A change that the early judgement believes less than this is cancelled without waiting for the late one. */
 #define HOPELESS_PROBABILITY 0.08f
 
@@ -60,7 +60,7 @@ static void decide_cue(ss_sections *sections, const ss_mark *mark, ss_notices *o
         change = NULL;
     }
     ss_notice notice = {.type = SS_NOTICE_CUE, .block = mark->stream_block};
-    ss_describe_change(&notice, &sections->hearing.timeline, mark->step, mark->belief);
+    ss_describe_change(&notice, &sections->hearing, mark->step, mark->belief);
     ss_labels_name(&sections->labels, &sections->judge, &sections->hearing, mark->step, &notice);
     ss_changes_tell(&sections->changes, change, mark->step, notice, out)->cue_probability = mark->belief;
 }
@@ -71,8 +71,9 @@ typedef struct {
     bool has_edge;
 } neighbourhood;
 
-static neighbourhood survey(const ss_marks *marks, int64_t step)
+static neighbourhood survey(const ss_marks *marks, const ss_mark *centre)
 {
+    int64_t step = centre->step;
     neighbourhood near = {0};
     int64_t end = ss_marks_from(marks, step + SAME_CHANGE_STEPS + 1);
     for (int64_t index = ss_marks_from(marks, step - SAME_CHANGE_STEPS); index < end; index++) {
@@ -81,6 +82,7 @@ static neighbourhood survey(const ss_marks *marks, int64_t step)
         near.highest = ss_max(near.highest, mark->belief);
         near.has_edge |= mark->edge_cost > 0;
     }
+    near.probability = (near.probability + centre->near_belief) / 2;
     return near;
 }
 
@@ -98,13 +100,13 @@ static void decide_boundary(ss_sections *sections, const ss_mark *mark, int age,
 {
     if (mark->step < sections->boundary_step + SS_SHORTEST_STEPS)
         return;
-    neighbourhood near = survey(&sections->hearing.marks, mark->step);
+    neighbourhood near = survey(&sections->hearing.marks, mark);
     ss_change *change = ss_changes_near(&sections->changes, mark->step, SAME_CHANGE_STEPS);
     if (change && change->is_of_hush)
         return;
     if (mark->belief >= near.highest && near.has_edge && suffices(sections, near.probability, needed_probability[age])) {
         ss_notice notice = {.type = SS_NOTICE_BOUNDARY, .block = mark->stream_block};
-        ss_describe_change(&notice, &sections->hearing.timeline, mark->step, near.probability);
+        ss_describe_change(&notice, &sections->hearing, mark->step, near.probability);
         ss_send_boundary(sections, change, mark->step, notice, out);
     } else if (change && change->step <= mark->step && !suffices(sections, near.probability, HOPELESS_PROBABILITY)) {
         ss_changes_cancel(&sections->changes, change, out);

@@ -10,14 +10,14 @@ ss_judge ss_judge_default(void)
     return (ss_judge){.networks = {ss_model_cue, ss_model_early, ss_model_late, ss_model_upcoming, ss_model_same}};
 }
 
-float ss_judge_ask(const ss_judge *judge, const ss_evidence *evidence)
+ss_answer ss_judge_ask(const ss_judge *judge, const ss_evidence *evidence)
 {
     ss_sections_record *record = judge->record;
     if (record && record->evidence_count < record->evidence_capacity)
         record->evidence[record->evidence_count++] = *evidence;
-    float logit;
-    ss_network_run(&judge->networks[evidence->question], evidence->values, &logit);
-    return ss_clamp(logit, -LOGIT_LIMIT, LOGIT_LIMIT);
+    float logits[2] = {-LOGIT_LIMIT, -LOGIT_LIMIT};
+    ss_network_run(&judge->networks[evidence->question], evidence->values, logits);
+    return (ss_answer){ss_clamp(logits[0], -LOGIT_LIMIT, LOGIT_LIMIT), logits[1]};
 }
 
 void ss_judge_mark(const ss_judge *judge, ss_hearing *hearing, int64_t index)
@@ -36,8 +36,10 @@ void ss_judge_mark(const ss_judge *judge, ss_hearing *hearing, int64_t index)
     ss_note_rivals(&evidence, hearing, index, age);
     ss_note_phrase(&evidence, hearing, mark);
     ss_note_precedent(&evidence, hearing, mark);
-    mark->logits[mark->judged++] = ss_judge_ask(judge, &evidence);
-    mark->belief = mark->is_plain ? 0 : ss_probability(mark->logits[age]);
+    ss_answer answer = ss_judge_ask(judge, &evidence);
+    mark->logits[mark->judged++] = answer.yes;
+    mark->belief = mark->is_plain ? 0 : ss_probability(answer.yes);
+    mark->near_belief = mark->is_plain ? 0 : age == SS_ASK_CUE ? mark->belief : ss_probability(answer.near);
 }
 
 float ss_judge_future(const ss_judge *judge, const ss_hearing *hearing, const ss_mark *mark, int64_t *precedent)
@@ -51,5 +53,5 @@ float ss_judge_future(const ss_judge *judge, const ss_hearing *hearing, const ss
     ss_note_lead_in(&evidence, hearing, hearing->timeline.steps);
     ss_note_phrase(&evidence, hearing, mark);
     *precedent = ss_note_precedent(&evidence, hearing, mark);
-    return ss_probability(ss_judge_ask(judge, &evidence));
+    return ss_probability(ss_judge_ask(judge, &evidence).yes);
 }

@@ -13,8 +13,12 @@ typedef struct {
 /* With the built-in networks. */
 ss_judge ss_judge_default(void);
 
-/* The log-odds that the answer is yes. */
-float ss_judge_ask(const ss_judge *judge, const ss_evidence *evidence);
+/* Log-odds. */
+typedef struct {
+    float yes, near;
+} ss_answer;
+
+ss_answer ss_judge_ask(const ss_judge *judge, const ss_evidence *evidence);
 
 /* Judges a mark at its next age, and renews its belief. */
 void ss_judge_mark(const ss_judge *judge, ss_hearing *hearing, int64_t index);

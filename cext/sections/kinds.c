@@ -1,58 +1,54 @@
 #include "sections/kinds.h"
 
-#include "sections/numbers.h"
-
 /* A drop or a break moves the mean of the bass and the whole level this far: less would also name slight changes. */
-#define ENERGY_STEP_DB 3.0f
+#define ENERGY_STEP_DB 2.5f
+/* A downbeat is about this much louder than the bar that it opens, which a cue must not take for a drop. */
+#define ACCENT_DB 1.0f
 /* Sound that leaps this far came out of what was silence in effect. */
 #define START_STEP_DB 35.0f
-/* A build rises by this much in each of its first thirds. */
-#define BUILD_STEP_DB 1.0f
-/* A change of this size is half as big as changes get. */
-#define HALF_SIZE_DB 3.0f
-/* The share of a sure change's strength that its size decides. */
-#define SIZE_SHARE 0.5f
+/* A build rises at least this fast: slower would take the swell of any phrase for one. */
+#define BUILD_DB_PER_SECOND 1.0f
+/* A change of this size has three quarters of the strength of a huge one, and none has less than half. */
+#define MIDDLE_SIZE_DB 2.0f
 
-static float energy_db(const ss_descriptor *sound)
+/* Compares like with like: the latest beats with those a bar before them, or half a bar while no more is heard. */
+static bool is_rising(const ss_hearing *hearing, int64_t step)
 {
-    return (sound->values[SS_BASS_DB] + sound->values[SS_LEVEL_DB]) / 2;
-}
-
-static bool is_rising(const ss_timeline *timeline, int64_t step)
-{
-    int64_t third = (timeline->steps - step) / 3;
-    if (third < SS_STEPS(0.9))
+    const ss_timeline *timeline = &hearing->timeline;
+    int64_t now = timeline->steps, first = step + SS_HEAD_STEPS;
+    int64_t lag = llround(4 * hearing->marks.grid.state.period / SS_STEP_BLOCKS);
+    lag /= now - first - lag < SS_STEPS(1) ? 2 : 1;
+    if (now - first - lag < SS_STEPS(1))
         return false;
-    float previous = 0;
-    for (int part = 0; part < 3; part++) {
-        ss_descriptor sound = ss_timeline_mean(timeline, step + part * third, step + (part + 1) * third);
-        float level = (sound.values[SS_LEVEL_DB] + sound.values[SS_MID_DB] + sound.values[SS_HIGH_DB]) / 3;
-        if (part && level < previous + BUILD_STEP_DB)
-            return false;
-        previous = level;
-    }
-    return true;
+    ss_descriptor earlier = ss_timeline_mean(timeline, first, now - lag);
+    ss_descriptor later = ss_timeline_mean(timeline, first + lag, now);
+    float needed_db = BUILD_DB_PER_SECOND * (float)lag / SS_STEPS(1);
+    return later.values[SS_LEVEL_DB] - earlier.values[SS_LEVEL_DB] > needed_db / 2 &&
+           later.values[SS_MID_DB] - earlier.values[SS_MID_DB] > needed_db;
 }
 
-void ss_describe_change(ss_notice *notice, const ss_timeline *timeline, int64_t step, float probability)
+void ss_describe_change(ss_notice *notice, const ss_hearing *hearing, int64_t step, float probability)
 {
+    const ss_timeline *timeline = &hearing->timeline;
     ss_descriptor after = ss_timeline_mean(timeline, step, timeline->steps);
     ss_descriptor before = ss_timeline_mean(timeline, step - SS_STEPS(3.5), step);
-    float bass = after.values[SS_BASS_DB] - before.values[SS_BASS_DB];
-    float level = after.values[SS_LEVEL_DB] - before.values[SS_LEVEL_DB];
-    float energy = energy_db(&after) - energy_db(&before);
+    float accent = ACCENT_DB * SS_HEAD_STEPS / (float)(timeline->steps - step);
+    float bass = after.values[SS_BASS_DB] - before.values[SS_BASS_DB] - accent;
+    float level = after.values[SS_LEVEL_DB] - before.values[SS_LEVEL_DB] - accent;
+    float energy = (bass + level) / 2;
 
     if (level > START_STEP_DB)
         notice->kind = SS_KIND_START;
-    else if (energy > ENERGY_STEP_DB && bass > 0 && level > 0)
+    else if (energy > ENERGY_STEP_DB && bass > 0 && level > -accent)
         notice->kind = SS_KIND_DROP;
-    else if (is_rising(timeline, step))
+    else if (is_rising(hearing, step))
         notice->kind = SS_KIND_BUILD;
-    else if (energy < -ENERGY_STEP_DB && bass < 0 && level < 0)
+    else if (energy < -ENERGY_STEP_DB && bass < 0 && level < accent)
         notice->kind = SS_KIND_BREAK;
     else
         notice->kind = SS_KIND_CHANGE;
 
-    float size = ss_max(fabsf(energy), ss_descriptor_distance(&after, &before, SS_TIMBRE) / 2);
-    notice->strength = ss_clamp(probability, 0, 1) * (1 - SIZE_SHARE * HALF_SIZE_DB / (size + HALF_SIZE_DB));
+    /* Squaring the probability keeps a strength of 0.7 for what is right about nine times in ten. */
+    float size = ss_square(ss_max(fabsf(energy), ss_descriptor_distance(&after, &before, SS_TIMBRE) / 2));
+    notice->strength = ss_square(ss_clamp(probability, 0, 1)) * (1 + size / (size + ss_square(MIDDLE_SIZE_DB))) / 2;
 }

@@ -2,10 +2,9 @@
 #ifndef SS_SECTIONS_KINDS_H
 #define SS_SECTIONS_KINDS_H
 
-#include "api/notice.h"
-#include "sections/timeline.h"
+#include "sections/evidence.h"
 
 /* Fills the notice's `kind` and `strength` from the sound before `step` and since, and the probability of a change. */
-void ss_describe_change(ss_notice *notice, const ss_timeline *timeline, int64_t step, float probability);
+void ss_describe_change(ss_notice *notice, const ss_hearing *hearing, int64_t step, float probability);
 
 #endif

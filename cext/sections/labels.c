@@ -1,7 +1,7 @@
 #include "sections/labels.h"
 
 /* A section takes an earlier label from this probability on: lower joins more that only sounds alike. */
-#define SAME_PROBABILITY 0.4f
+#define SAME_PROBABILITY 0.53f
 #define MEAN_STEPS SS_STEPS(30)
 /* How far a boundary may lie from where the same one lay last time. */
 #define SLIP_STEPS SS_STEPS(2)
@@ -47,7 +47,7 @@ static comparison compare(const ss_section *section, const ss_timeline *timeline
     ss_descriptor squares = {0}, opening = {0};
     for (int span = 0; span < spans; span++) {
         const float *now = ss_timeline_span(timeline, opening_step(step, span))->values;
-        for (int i = 0; i < SS_COMPARED_SIZE; i++) {
+        for (int i = 0; i < SS_DESCRIPTOR_SIZE; i++) {
             squares.values[i] += ss_square(now[i] - section->opening[span].values[i]) / (float)spans;
             opening.values[i] += section->opening[span].values[i] / (float)spans;
         }
@@ -60,7 +60,7 @@ static comparison compare(const ss_section *section, const ss_timeline *timeline
         distances[BY_OPENING] = distances[AT_START] = distances[WITHIN] = ss_descriptor_spread(&squares, aspect);
         distances[BY_OPENING_MEAN] = ss_descriptor_distance(after, &opening, aspect);
         distances[BY_MEAN] = ss_descriptor_distance(after, &section->mean, aspect);
-        if (result.is_in_history) {
+        if (result.is_in_history && aspect < SS_COMPARED) {
             int from = (int)ss_later(start_lag - slip, start_lag / 2);
             distances[AT_START] = ss_profile_best(&profiles[aspect], from, start_lag + slip).distance;
             distances[WITHIN] = ss_profile_best(&profiles[aspect], (int)ss_earlier(end_lag, from), start_lag + 2).distance;
@@ -76,7 +76,7 @@ static void note_comparison(ss_evidence *evidence, const comparison *own, const 
     for (int aspect = 0; aspect < SS_ASPECTS; aspect++) {
         ss_note_ratio(evidence, usual[aspect], 1);
         ss_note_ratio(evidence, spreads[aspect], usual[aspect]);
-        for (int measure = 0; measure < MEASURES; measure++) {
+        for (int measure = 0; measure < (aspect < SS_COMPARED ? MEASURES : AT_START); measure++) {
             ss_note_ratio(evidence, own->distances[aspect][measure], usual[aspect]);
             ss_note_ratio(evidence, own->distances[aspect][measure], least->distances[aspect][measure]);
         }
@@ -90,9 +90,13 @@ static const ss_section *find_same(const ss_labels *labels, const ss_judge *judg
     const ss_timeline *timeline = &hearing->timeline;
     ss_descriptor after = ss_timeline_mean(timeline, step, timeline->steps);
     ss_descriptor variance = ss_timeline_variance(timeline, step, timeline->steps, &after);
-    ss_profile profiles[SS_ASPECTS];
+    ss_profile profiles[SS_COMPARED];
     float usual[SS_ASPECTS], spreads[SS_ASPECTS];
-    for (int aspect = 0; aspect < SS_ASPECTS; aspect++) {
+    ss_descriptor piece = ss_timeline_mean(timeline, step - SS_STEPS(40), timeline->steps);
+    ss_descriptor piece_variance = ss_timeline_variance(timeline, step - SS_STEPS(40), timeline->steps, &piece);
+    usual[SS_REGISTER] = ss_descriptor_spread(&piece_variance, SS_REGISTER);
+    spreads[SS_REGISTER] = ss_descriptor_spread(&variance, SS_REGISTER);
+    for (int aspect = 0; aspect < SS_COMPARED; aspect++) {
         ss_hearing_profile(hearing, step, timeline->steps, aspect, &profiles[aspect]);
         usual[aspect] = ss_profile_mean(&profiles[aspect], ss_lag_of(timeline->steps - step), ss_lag_of(SS_STEPS(90)));
         spreads[aspect] = ss_descriptor_spread(&variance, aspect);
@@ -128,7 +132,7 @@ static const ss_section *find_same(const ss_labels *labels, const ss_judge *judg
         ss_note(&evidence, logf(ss_clamp((float)(section->end_step - section->step) / SS_STEPS(16), 0.1f, 4)));
         ss_note(&evidence, logf(ss_clamp((float)(step - present->step) / SS_STEPS(16), 0.1f, 4)));
         ss_note(&evidence, logf((float)(timeline->steps - step) / SS_STEPS(4)));
-        float probability = ss_probability(ss_judge_ask(judge, &evidence));
+        float probability = ss_probability(ss_judge_ask(judge, &evidence).yes);
         if (probability > highest) {
             highest = probability;
             same = section;

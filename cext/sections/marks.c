@@ -15,8 +15,6 @@
 /* Beside a pulse, an onset is marked only if it is this many times as strong as any in the two seconds before. */
 #define STANDOUT 1.25f
 
-#define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
-
 bool ss_marks_init(ss_marks *marks)
 {
     marks->merge = ss_merge_new(SS_COMPARED_SIZE, MERGE_MARKS, MERGE_MARKS, SS_COST_WARD);
@@ -42,7 +40,7 @@ void ss_marks_follow(ss_marks *marks, const ss_beat_state *state, int64_t blocks
         memmove(grid->beat_blocks + 1, grid->beat_blocks, sizeof grid->beat_blocks - sizeof *grid->beat_blocks);
         grid->beat_blocks[0] = own->position;
     }
-    float *salience = &grid->saliences[(blocks - 1) / SS_STEP_BLOCKS % LENGTH(grid->saliences)];
+    float *salience = &grid->saliences[(blocks - 1) / SS_STEP_BLOCKS % SS_LENGTH(grid->saliences)];
     *salience = ss_max(ss_clamp(state->bar_salience, 0, 1), (blocks - 1) % SS_STEP_BLOCKS ? *salience : 0);
 }
 
@@ -90,7 +88,7 @@ static bool choose(const ss_marks *marks, const ss_timeline *timeline, int64_t s
     int64_t gap = step - ss_mark_at(marks, marks->count - 1)->step;
     if (gap < MIN_GAP_STEPS)
         return false;
-    for (int past = 0; grid->state.has_pulse && past < LENGTH(grid->beat_blocks); past++) {
+    for (int past = 0; grid->state.has_pulse && past < SS_LENGTH(grid->beat_blocks); past++) {
         int64_t ahead = step_of(grid->beat_blocks[past]) - step;
         if (ahead == 0)
             *block = grid->beat_blocks[past];
@@ -130,7 +128,7 @@ bool ss_marks_advance(ss_marks *marks, const ss_timeline *timeline)
     ss_mark *mark = ss_mark_to_change(marks, marks->count++);
     *mark = ss_grid_mark(&marks->grid, block);
     for (int64_t near = step; near < step + 3; near++)
-        mark->salience = ss_max(mark->salience, marks->grid.saliences[near % LENGTH(marks->grid.saliences)]);
+        mark->salience = ss_max(mark->salience, marks->grid.saliences[near % SS_LENGTH(marks->grid.saliences)]);
     ss_descriptor head = ss_timeline_mean(timeline, step, timeline->steps);
     update_edges(marks, &head);
     return true;

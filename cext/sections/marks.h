@@ -24,8 +24,9 @@ typedef struct {
     int judged;      /* at how many ages */
     float logits[SS_AGES];
     float novelties[SS_AGES][SS_NOVELTIES];
-    float belief;  /* the latest probability that a section began here */
-    bool is_plain; /* nothing but steady sound lay around it, when last judged */
+    float belief;      /* the latest probability that a section began here */
+    float near_belief; /* and within a second and a half of here */
+    bool is_plain;     /* nothing but steady sound lay around it, when last judged */
 } ss_mark;
 
 /* The beat tracker's grid, in blocks heard. */

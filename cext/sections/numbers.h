@@ -4,6 +4,8 @@
 
 #include "dsp/maths.h"
 
+#define SS_LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
+
 static inline int64_t ss_later(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t ss_earlier(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline float ss_square(float value) { return value * value; }

@@ -67,7 +67,7 @@ static void note_counts(ss_evidence *evidence, const ss_grid *grid, const start 
 static void note_lengths(ss_evidence *evidence, const start *starts, int count)
 {
     static const float usual_seconds[] = {4, 8, 12, 16, 22, 32};
-    for (size_t length = 0; length < sizeof usual_seconds / sizeof *usual_seconds; length++) {
+    for (int length = 0; length < SS_LENGTH(usual_seconds); length++) {
         float longer = 1, limit = (float)SS_STEPS(usual_seconds[length]);
         for (int i = 0; i < count; i++)
             longer -= starts[i].latest * ss_clamp(3.5f - 3 * starts[i].steps / limit, 0, 1);
@@ -105,7 +105,7 @@ static void note_periods(ss_evidence *evidence, const ss_hearing *hearing, const
                          int count)
 {
     ss_profile profile;
-    ss_hearing_profile(hearing, mark->step - SS_STEPS(9), mark->step, SS_ASPECTS, &profile);
+    ss_hearing_profile(hearing, mark->step - SS_STEPS(9), mark->step, SS_COMPARED, &profile);
     int around = ss_lag_of(SS_STEPS(2.2));
     for (int parts = 1; parts <= 4; parts *= 2) {
         float fit = 0, shortfall = 0;

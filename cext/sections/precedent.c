@@ -50,10 +50,10 @@ static int64_t note_matches(ss_evidence *evidence, const ss_hearing *hearing, in
 int64_t ss_note_precedent(ss_evidence *evidence, const ss_hearing *hearing, const ss_mark *mark)
 {
     int64_t step = mark->step, now = hearing->timeline.steps, heard = ss_earlier(step, now);
-    note_matches(evidence, hearing, step, heard - SS_STEPS(3), heard, SS_ASPECTS);
+    note_matches(evidence, hearing, step, heard - SS_STEPS(3), heard, SS_COMPARED);
     if (now > step)
-        note_matches(evidence, hearing, step, step, now, SS_ASPECTS);
+        note_matches(evidence, hearing, step, step, now, SS_COMPARED);
     else
         note_matches(evidence, hearing, step, heard - SS_STEPS(6), heard, SS_HARMONY);
-    return note_matches(evidence, hearing, step, heard - SS_STEPS(10), heard, SS_ASPECTS);
+    return note_matches(evidence, hearing, step, heard - SS_STEPS(10), heard, SS_COMPARED);
 }

@@ -23,7 +23,7 @@ static void compare(ss_recurrence *recurrence, const float *first, const float *
 {
     for (int group = 0; group < SS_HISTORY_STEPS / SS_KEY_LANES; group++) {
         float to_first[SS_KEY_LANES] = {0}, to_second[SS_KEY_LANES] = {0};
-        for (int i = ss_aspect_first(aspect); i < ss_aspect_end(aspect); i++) {
+        for (int i = ss_aspect_first(aspect); i < ss_aspect_first(aspect + 1); i++) {
             const float *keys = recurrence->keys[group][i];
             for (int lane = 0; lane < SS_KEY_LANES; lane++) {
                 to_first[lane] += ss_square(keys[lane] - first[i]);
@@ -42,7 +42,7 @@ void ss_recurrence_add_row(ss_recurrence *recurrence, const ss_timeline *timelin
 {
     int64_t second = recurrence->steps - 1, first = second - SS_SPAN_STEPS, row = recurrence->rows++;
     int heard = (int)ss_earlier(ss_later(first, 0) / SS_LAG_STEPS, SS_LAGS);
-    for (int aspect = 0; aspect < SS_ASPECTS; aspect++) {
+    for (int aspect = 0; aspect < SS_COMPARED; aspect++) {
         compare(recurrence, ss_timeline_span(timeline, first)->values, ss_timeline_span(timeline, second)->values,
                 aspect);
         const float *one = recurrence->squares[0] + slot_of(first), *two = recurrence->squares[1] + slot_of(second);
@@ -62,7 +62,7 @@ void ss_recurrence_profile(const ss_recurrence *recurrence, int64_t first, int64
                            ss_profile *profile)
 {
     first = ss_later(first, end - MAX_PROFILE_ROWS);
-    int from = aspect == SS_ASPECTS ? 0 : aspect, to = aspect == SS_ASPECTS ? SS_ASPECTS : aspect + 1;
+    int from = aspect == SS_COMPARED ? 0 : aspect, to = aspect == SS_COMPARED ? SS_COMPARED : aspect + 1;
     memset(profile->sums, 0, sizeof profile->sums);
     for (int each = from; each < to; each++) {
         const uint16_t *before = recurrence->totals[first % SS_RECURRENCE_ROWS][each];

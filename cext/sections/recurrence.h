@@ -22,7 +22,7 @@ typedef struct {
     int64_t steps, rows;
     float keys[SS_HISTORY_STEPS / SS_KEY_LANES][SS_COMPARED_SIZE][SS_KEY_LANES]; /* spans, the newest first */
     float squares[2][2 * SS_HISTORY_STEPS];                                      /* scratch */
-    uint16_t totals[SS_RECURRENCE_ROWS][SS_ASPECTS][SS_LAGS];                    /* over all rows before, wrapping */
+    uint16_t totals[SS_RECURRENCE_ROWS][SS_COMPARED][SS_LAGS];                    /* over all rows before, wrapping */
 } ss_recurrence;
 
 /* The mean distance of some marks from the sound at each lag. */
@@ -43,7 +43,7 @@ void ss_recurrence_push(ss_recurrence *recurrence, const ss_descriptor *span);
 /* Adds a row for the mark whose head has just ended. */
 void ss_recurrence_add_row(ss_recurrence *recurrence, const ss_timeline *timeline);
 
-/* The profile of the rows from `first` up to `end`, of which the first lies at `first_step`. An aspect of SS_ASPECTS
+/* The profile of the rows from `first` up to `end`, of which the first lies at `first_step`. An aspect of SS_COMPARED
  * gives the mean of both. Of more than 32 rows, the last 32 count. */
 void ss_recurrence_profile(const ss_recurrence *recurrence, int64_t first, int64_t end, int64_t first_step, int aspect,
                            ss_profile *profile);

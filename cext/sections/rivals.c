@@ -4,6 +4,17 @@
 /* Stands for the judgement of a mark that does not exist. */
 #define NO_LOGIT -8.0f
 
+/* The logarithm of the share of this piece's marks that were more novel. */
+static float rarity(const ss_marks *marks, int64_t index, int age, int kind)
+{
+    const ss_mark *mark = ss_mark_at(marks, index);
+    int64_t first = ss_later(ss_marks_from(marks, mark->step - SS_STEPS(80)), marks->first + 1);
+    int higher = 1;
+    for (int64_t other = first; other < index; other++)
+        higher += ss_mark_at(marks, other)->novelties[age][kind] > mark->novelties[age][kind];
+    return logf((float)higher / (float)(ss_later(index - first, 0) + 2));
+}
+
 static void note_novelties(ss_evidence *evidence, const ss_marks *marks, int64_t index, int age)
 {
     const ss_mark *mark = ss_mark_at(marks, index);
@@ -21,6 +32,7 @@ static void note_novelties(ss_evidence *evidence, const ss_marks *marks, int64_t
         ss_note(evidence, ss_clamp((own - mean) / sqrtf(ss_max(squares / count - mean * mean, 0) + 0.02f), -5, 5));
         ss_note(evidence, own - highest);
         ss_note(evidence, own - previous);
+        ss_note(evidence, rarity(marks, index, age, kind));
     }
 }
 

@@ -1,12 +1,13 @@
 /* Runs the detector over a whole stream, for fitting and assessing its networks. */
 #include "sections/detector.h"
 
-bool ss_sections_use_network(ss_sections *sections, int question, int inputs, int hidden, const float *weights)
+bool ss_sections_use_network(ss_sections *sections, int question, int inputs, int hidden, int outputs,
+                             const float *weights)
 {
     if (question < 0 || question >= SS_ASK_COUNT || inputs < 1 || inputs > SS_SECTIONS_MAX_EVIDENCE || hidden < 1 ||
-        hidden > SS_NETWORK_MAX_WIDTH)
+        hidden > SS_NETWORK_MAX_WIDTH || outputs < 1 || outputs > 2)
         return false;
-    sections->judge.networks[question] = (ss_network){2, {inputs, hidden, 1}, weights};
+    sections->judge.networks[question] = (ss_network){2, {inputs, hidden, outputs}, weights};
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "dsp/vector.h"
 #include "sections/numbers.h"
 
 /* Bands further below the music's level than this count as empty: deeper hears more, but also codecs and the room. */
@@ -11,6 +12,9 @@
 #define TIMBRE_SCALE 0.25f
 #define CHROMA_SCALE 8.0f
 #define BASS_CHROMA_SCALE 5.0f
+#define REGISTER_SCALE 12.0f
+/* The register spans four octaves from this note of the front end, F#2. */
+#define LOWEST_NOTE 18
 /* Brings the tonality to about the range of a level in dB. */
 #define TONALITY_SCALE 20.0f
 
@@ -38,6 +42,13 @@ static void describe_step(const ss_timeline *timeline, const ss_music_frame *fra
         harmony[i] = CHROMA_SCALE * weight * ss_clamp(frame->chroma[i], 0, 1);
         harmony[SS_MUSIC_PITCH_CLASSES + i] = BASS_CHROMA_SCALE * weight * ss_clamp(frame->bass_chroma[i], 0, 1);
     }
+
+    float *notes = values + SS_COMPARED_SIZE;
+    for (int i = 0; i < SS_REGISTER_SIZE; i++)
+        notes[i] = ss_clamp(frame->notes[LOWEST_NOTE + i], 0, 1000);
+    float share = 1 / (SS_REGISTER_SIZE * mean_of(notes, 0, SS_REGISTER_SIZE) + 1e-4f);
+    for (int i = 0; i < SS_REGISTER_SIZE; i++)
+        notes[i] = REGISTER_SCALE * sqrtf(share * notes[i]);
 
     values[SS_BASS_DB] = mean_of(bands, 0, 4);
     values[SS_LOW_MID_DB] = mean_of(bands, 4, 14);
@@ -115,18 +126,37 @@ ss_descriptor ss_timeline_variance(const ss_timeline *timeline, int64_t from, in
     return variance;
 }
 
+ss_timbre_range ss_timeline_range(const ss_timeline *timeline, int64_t from, int64_t to)
+{
+    int64_t last;
+    int count = tile(timeline, from, to, &last);
+    ss_timbre_range range;
+    for (int end = 0; end < 2; end++)
+        memcpy(range.ends[end], ss_timeline_span(timeline, last)->values, sizeof range.ends[end]);
+    for (int past = 2; past <= (count - 1) * SS_SPAN_STEPS; past += 2) {
+        const float *values = ss_timeline_span(timeline, last - past)->values;
+        for (int i = 0; i < SS_TIMBRE_SIZE; i++) {
+            range.ends[0][i] = ss_min(range.ends[0][i], values[i]);
+            range.ends[1][i] = ss_max(range.ends[1][i], values[i]);
+        }
+    }
+    return range;
+}
+
 float ss_descriptor_distance(const ss_descriptor *one, const ss_descriptor *other, int aspect)
 {
-    float sum = 0;
-    for (int i = ss_aspect_first(aspect); i < ss_aspect_end(aspect); i++)
-        sum += ss_square(one->values[i] - other->values[i]);
-    return sqrtf(sum);
+    ss_vector sums = {0};
+    for (int i = ss_aspect_first(aspect); i < ss_aspect_first(aspect + 1); i += SS_LANES) {
+        ss_vector difference = ss_load(one->values + i) - ss_load(other->values + i);
+        sums += difference * difference;
+    }
+    return sqrtf(ss_sum(sums));
 }
 
 float ss_descriptor_spread(const ss_descriptor *variance, int aspect)
 {
-    float sum = 0;
-    for (int i = ss_aspect_first(aspect); i < ss_aspect_end(aspect); i++)
-        sum += variance->values[i];
-    return sqrtf(sum);
+    ss_vector sums = {0};
+    for (int i = ss_aspect_first(aspect); i < ss_aspect_first(aspect + 1); i += SS_LANES)
+        sums += ss_load(variance->values + i);
+    return sqrtf(ss_sum(sums));
 }

@@ -10,12 +10,13 @@
 #define SS_SPAN_STEPS 4
 #define SS_TIMELINE_STEPS 1024
 
-/* The parts of a descriptor. Timbre and harmony are scaled so that a unit of distance means about as much in both. */
+/* The parts of a descriptor. Its aspects are scaled so that a unit of distance means about as much in each. */
 enum {
     SS_TIMBRE_SIZE = 16,
     SS_HARMONY_SIZE = 2 * SS_MUSIC_PITCH_CLASSES,
+    SS_REGISTER_SIZE = 48,
     SS_COMPARED_SIZE = SS_TIMBRE_SIZE + SS_HARMONY_SIZE,
-    SS_BASS_DB = SS_COMPARED_SIZE,
+    SS_BASS_DB = SS_COMPARED_SIZE + SS_REGISTER_SIZE,
     SS_LEVEL_DB,
     SS_HIGH_DB,
     SS_MID_DB,
@@ -26,10 +27,16 @@ enum {
     SS_DESCRIPTOR_SIZE
 };
 
-typedef enum { SS_TIMBRE, SS_HARMONY, SS_ASPECTS } ss_aspect;
+/* The register is which notes sound, in which octave: it follows the melody. Only the first SS_COMPARED aspects are
+ * compared at every lag, since that is the costliest work. */
+enum { SS_TIMBRE, SS_HARMONY, SS_REGISTER, SS_ASPECTS, SS_COMPARED = SS_REGISTER };
 
-static inline int ss_aspect_first(int aspect) { return aspect == SS_TIMBRE ? 0 : SS_TIMBRE_SIZE; }
-static inline int ss_aspect_end(int aspect) { return aspect == SS_TIMBRE ? SS_TIMBRE_SIZE : SS_COMPARED_SIZE; }
+/* An aspect ends where the next begins. */
+static inline int ss_aspect_first(int aspect)
+{
+    static const int firsts[SS_ASPECTS + 1] = {0, SS_TIMBRE_SIZE, SS_COMPARED_SIZE, SS_BASS_DB};
+    return firsts[aspect];
+}
 
 typedef struct {
     float values[SS_DESCRIPTOR_SIZE];
@@ -62,6 +69,12 @@ static inline float ss_timeline_onset(const ss_timeline *timeline, int64_t step)
 /* The mean and the variance of the spans from step `from` up to step `to`; of one span at least. */
 ss_descriptor ss_timeline_mean(const ss_timeline *timeline, int64_t from, int64_t to);
 ss_descriptor ss_timeline_variance(const ss_timeline *timeline, int64_t from, int64_t to, const ss_descriptor *mean);
+
+typedef struct {
+    float ends[2][SS_TIMBRE_SIZE]; /* the lowest and the highest */
+} ss_timbre_range;
+
+ss_timbre_range ss_timeline_range(const ss_timeline *timeline, int64_t from, int64_t to);
 
 float ss_descriptor_distance(const ss_descriptor *one, const ss_descriptor *other, int aspect);
 

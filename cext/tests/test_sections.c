@@ -109,10 +109,10 @@ static void test_refuses_a_network_that_does_not_fit(void)
 {
     static const float weights[4] = {0};
     ss_sections *sections = ss_sections_new();
-    CHECK(ss_sections_use_network(sections, SS_ASK_CUE, 1, 1, weights));
-    CHECK(!ss_sections_use_network(sections, SS_ASK_COUNT, 1, 1, weights));
-    CHECK(!ss_sections_use_network(sections, SS_ASK_CUE, SS_SECTIONS_MAX_EVIDENCE + 1, 1, weights));
-    CHECK(!ss_sections_use_network(sections, SS_ASK_CUE, 1, 0, weights));
+    CHECK(ss_sections_use_network(sections, SS_ASK_CUE, 1, 1, 1, weights));
+    CHECK(!ss_sections_use_network(sections, SS_ASK_COUNT, 1, 1, 1, weights));
+    CHECK(!ss_sections_use_network(sections, SS_ASK_CUE, SS_SECTIONS_MAX_EVIDENCE + 1, 1, 1, weights));
+    CHECK(!ss_sections_use_network(sections, SS_ASK_CUE, 1, 0, 1, weights));
     ss_sections_free(sections);
 }
 
