@@ -99,6 +99,7 @@ def _sessions_of(files: list[JournalFile], sources: Collection[str], known: set[
         for when, event in file.state():
             if event.source in resumed and event.source in current and not isinstance(event, Mark):
                 current[event.source].add(when, event)
+                current[event.source].start = file.start  # what came before is not known
         for when, record in file.entries():
             if not isinstance(record, Mark):
                 if session := current.get(record.source):

@@ -94,6 +94,7 @@ def test_a_playlist_that_stops_and_starts_anew_is_followed(web, segments):
     serve_live(web, segments, lambda now: window(range(500, 503), 0) if now < 5 else window(range(1), 10))
     heard = listen(web.url, lambda heard: heard.losses)
     assert "stopped growing" in heard.troubles[0]
+    assert heard[-2] is heard.chunks[-1]  # the end of the old audio waits for the new
     assert heard.losses[0].seconds == pytest.approx(web.requests[-1].at - web.requests[0].at - 1, abs=1)
 
 

@@ -68,9 +68,11 @@ def test_monitoring_outlasts_its_servers(tmp_path, mosquitto):
             offline(True, 1)
             assert get(port, "/health?source=shaky")[0] == 503
             assert metric(port, "alarm_active", source="shaky", alarm="offline") == 1
+            run.said("sent nothing for 5 s")
             shaky.thaw()
             mosquitto.thaw()
             offline(False, 1)
+            assert not run.events("gap")  # the encoder's audio waited, and Icecast's burst makes up for the rest
 
             shaky.kill()
             mosquitto.kill()

@@ -7,7 +7,7 @@ import pytest
 
 from stream_seg.errors import InputError
 from stream_seg.sources.decode import read_chunks
-from tests.station.web import encoded, listen, radio, send_file, source
+from tests.station.web import encoded, listen, radio, send_file, source, status
 from tests.support import music
 from tests.support.programs import stream_seg
 
@@ -30,9 +30,10 @@ def test_a_link_file_leads_to_its_first_working_stream(web, tmp_path, name, text
 
 
 def test_an_opening_jingle_is_followed_by_the_stream(web):
-    web.routes = {"/": b"#EXTM3U\njingle\nlive\n", "/jingle": encoded(2), "/live": radio(encoded(3))}
-    assert listen(opened := source(web.url), lambda heard: heard.seconds > 4).seconds > 4
-    assert opened.live
+    web.routes = {"/": b"#EXTM3U\njingle\nlive\n", "/jingle": encoded(2, rate=32_000)}
+    web.routes["/live"] = lambda request: (radio(encoded(2)) if request.number else status(503))(request)
+    heard = listen(web.url, lambda heard: heard.seconds > 3)
+    assert sum(chunk.seconds for chunk in heard.chunks if chunk.rate == 32_000) == pytest.approx(2, abs=0.1)
 
 
 def test_playlists_that_loop_or_swell_are_refused(web, tmp_path):
@@ -52,9 +53,9 @@ def test_playlists_that_loop_or_swell_are_refused(web, tmp_path):
 def test_a_file_is_read_whole_although_its_download_breaks(web, tmp_path, suffix, codec, ranges):
     (path := tmp_path / f"a.{suffix}").write_bytes(data := encoded(6, suffix, codec))
     web.routes["/"] = lambda request: send_file(request, data, ranges=ranges, cut=None if request.number else 50_000)
-    heard = listen(opened := source(web.url))
+    heard = listen(web.url)
     assert np.array_equal(heard.samples, np.concatenate([chunk.samples for chunk in read_chunks(path)]))
-    assert (opened.live, heard.troubles, heard.losses) == (False, [], [])
+    assert heard == heard.chunks
 
 
 def test_a_file_without_a_length_ends_too(web):

@@ -50,6 +50,24 @@ def test_a_burst_of_other_audio_is_not_taken_for_a_repeat():
     assert heard.seconds == 18
 
 
+def test_the_same_old_burst_again_is_no_sign_of_life():
+    splicer, heard = Splicer(), Heard()
+    connect(splicer, heard, 4, 10)
+    for at in (20, 30):
+        heard += splicer.disconnected()
+        connect(splicer, heard, at, at, air=np.roll(AIR, (at - 10) * RATE))
+    heard += splicer.disconnected()
+    assert (heard.seconds, heard.losses) == (10, [])
+
+
+def test_a_loop_does_not_hide_a_gap():
+    splicer, heard, loop = Splicer(), Heard(), np.tile(AIR[: 2 * RATE], (50, 1))
+    connect(splicer, heard, 4, 10, air=loop)
+    heard += splicer.disconnected()
+    connect(splicer, heard, 40, 45, air=loop)
+    assert heard.seconds + heard.losses[0].seconds == pytest.approx(45, abs=0.02)
+
+
 def test_repeated_silence_is_cut_by_the_clock():
     splicer, heard = Splicer(), Heard()
     connect(splicer, heard, 4, 10, air=0 * AIR)

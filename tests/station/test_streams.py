@@ -64,6 +64,14 @@ def test_bad_packets_and_a_change_of_format_are_survived(web):
     assert not heard.troubles
 
 
+def test_a_track_that_appears_midway_does_not_end_the_monitoring(web):
+    data = (
+        encoded(3, "flv", "aac") + encoded(1, "flv", "mp3")[13:] + b"\x09\0\0\x02" + bytes(7) + b"\x12\0\0\0\0\x0d" * 9
+    )
+    web.routes["/"] = lambda request: request.send(b"HTTP/1.0 200 OK\r\nicy-name: a\r\n\r\n" + data)
+    assert listen(web.url, in_trouble).seconds > 2
+
+
 def test_a_chained_ogg_stream_changes_track_and_format(web, tmp_path):
     ffmpeg, links = require("ffmpeg", "ffmpeg"), b""
     for codec, rate, channels, title in [
@@ -117,6 +125,7 @@ def test_a_server_that_sends_two_seconds_and_hangs_is_offline_by_the_clock(web, 
         run.process.terminate()
         assert run.wait(10) == 0
     assert any("sent nothing for 5 s" in line for line in run.stderr)
+    assert not run.events(alarm="offline", active=False)
 
 
 def test_refusals_are_retried_with_growing_pauses(web):

@@ -30,10 +30,6 @@ class NetworkSource(Source):
     def offline_seconds(self) -> float:
         return max(super().offline_seconds, self._listener.hls.patience_seconds)
 
-    @property
-    def live(self) -> bool:  # type: ignore[override]
-        return self._listener.live
-
     def read(self) -> AsyncGenerator[Delivery, None]:
         return in_thread(self._listener.listen, backlog=4)
 

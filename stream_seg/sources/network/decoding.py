@@ -27,23 +27,25 @@ class Feed:
 
     def __init__(self, read: Callable[[int], bytes], client: Client, host: str, *, timed: bool) -> None:
         self._read, self._client, self._host, self._timed = read, client, host, timed
-        self._failure: NetworkError | None = None
+        self.failure: NetworkError | None = None
+        self.arrived_at = 0.0  # when the last bytes came, on the monotonic clock
         self.heard_audio()
 
     def heard_audio(self) -> None:
         self._bytes, self._deadline = 0, time.monotonic() + 3 * self._client.timeout_seconds
 
     def read(self, size: int) -> bytes:
-        if self._failure or self._client.stopped.is_set():
+        if self.failure or self._client.stopped.is_set():
             return b""
         try:
             data = self._read(size)
         except NetworkError as failure:
-            self._failure = failure
+            self.failure = failure
             return b""
-        self._bytes += len(data)
-        if self._bytes > _MAX_BYTES_WITHOUT_AUDIO or (self._timed and time.monotonic() > self._deadline):
-            self._failure = NetworkError(f"{self._host} sends data, but no audio that can be decoded")
+        if data:
+            self._bytes, self.arrived_at = self._bytes + len(data), time.monotonic()
+        if self._bytes > _MAX_BYTES_WITHOUT_AUDIO or (self._timed and self.arrived_at > self._deadline):
+            self.failure = NetworkError(f"{self._host} sends data, but no audio that can be decoded")
         return data
 
     @contextmanager
@@ -52,12 +54,12 @@ class Feed:
         try:
             yield
         except InputError as error:
-            raise self._failure or NetworkError(f"{self._host}: {error}", mistake=True) from None
-        except (av.FFmpegError, OSError):
+            raise self.failure or NetworkError(f"{self._host}: {error}", mistake=True) from None
+        except (av.FFmpegError, OSError, IndexError):  # PyAV raises the last where a track appears midway
             cause = f"what {self._host} sends is not audio that can be decoded; check the URL"
-            raise self._failure or NetworkError(cause, mistake=True) from None
-        if self._failure:
-            raise self._failure
+            raise self.failure or NetworkError(cause, mistake=True) from None
+        if self.failure:
+            raise self.failure
 
 
 def decode_feed(feed: Feed, chunk_seconds: float, icy_interval_bytes: int = 0) -> Iterator[Delivery]:

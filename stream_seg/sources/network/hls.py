@@ -11,12 +11,11 @@ from stream_seg.audio import Chunk
 from stream_seg.sources.base import Delivery, Loss, Trouble
 from stream_seg.sources.network.client import Client, NetworkError, host_of
 from stream_seg.sources.network.decoding import Feed, decode_feed
-from stream_seg.sources.network.hls_playlist import MediaPlaylist, Resource, Segment, media_playlist
+from stream_seg.sources.network.hls_playlist import START_SEGMENTS, MediaPlaylist, Resource, Segment, media_playlist
 from stream_seg.sources.network.playlist import MAX_PLAYLIST_BYTES, as_lines
 from stream_seg.sources.network.splice import DRIFT
 
 MAX_SEGMENT_BYTES = 64 * 2**20
-_START_SEGMENTS = 3  # where RFC 8216 has a player join a live playlist
 _RETRY_SECONDS = 0.5
 
 
@@ -56,6 +55,7 @@ class Hls:
         self._grew_at = -math.inf
         self._lost_seconds, self._loss_cause = 0.0, ""
         self._key = ("", b"")
+        self._leftover: list[Delivery] = []  # the decoder's last frames, which would pass for a sign of life
 
     def follow(self, url: str, playlist: MediaPlaylist, *, live: bool) -> Iterator[Delivery]:
         """A live playlist is followed until that fails; another is read to its end."""
@@ -65,17 +65,22 @@ class Hls:
                 yield piece
             elif isinstance(piece, bytes):
                 # What is lost while this run is being read belongs after it.
-                loss = Loss(self._loss_cause, self._lost_seconds) if self._loss_cause else None
+                before, self._leftover = self._leftover, []
+                before += [Loss(self._loss_cause, self._lost_seconds)] if self._loss_cause else []
                 self._lost_seconds, self._loss_cause = 0.0, ""
-                yield from [loss] if loss else []
+                yield from before
                 yield from self._decode(_Run(pieces, piece), host_of(url), live=live)
 
     def _decode(self, run: _Run, host: str, *, live: bool) -> Iterator[Delivery]:
         start, heard_seconds = self._run_start, 0.0
+        feed = Feed(run.read, self._client, host, timed=False)
         try:
-            for delivery in decode_feed(Feed(run.read, self._client, host, timed=False), self._chunk_seconds):
+            for delivery in decode_feed(feed, self._chunk_seconds):
                 heard_seconds += (delivery.seconds or 0.0) if isinstance(delivery, Chunk | Loss) else 0.0
-                yield delivery
+                if feed.failure and live:
+                    self._leftover.append(delivery)
+                else:
+                    yield delivery
             if not run.over:
                 raise NetworkError(f"a segment from {host} cannot be decoded")
         finally:
@@ -101,7 +106,8 @@ class Hls:
                 raise NetworkError(f"{host_of(url)} has ended the stream")
             self._client.stopped.wait(fetched_at + playlist.target_seconds / 2 - time.monotonic())
             with self._client.get(url) as reply:
-                playlist = media_playlist(as_lines(reply.read_all("playlist", MAX_PLAYLIST_BYTES)), reply.url)
+                lines = as_lines(reply.read_all("playlist", MAX_PLAYLIST_BYTES))
+            playlist = media_playlist(lines, reply.url, self._next_number or 0)
 
     def _new_segments(self, playlist: MediaPlaylist, now: float) -> list[Segment]:
         listed, expected = playlist.segments, self._next_number
@@ -111,7 +117,7 @@ class Hls:
         restarted = expected is not None and listed[-1].number < expected - 1
         restarted = restarted and now - self._grew_at > self.patience_seconds
         if expected is None or restarted:
-            segments = listed[-_START_SEGMENTS:]
+            segments = listed[-START_SEGMENTS:]
         elif not (segments := [segment for segment in listed if segment.number >= expected]):
             return []
         seconds = sum(segment.seconds for segment in segments)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from stream_seg.sources.network.client import NetworkError, host_of, resolve
 
 MAX_SEGMENT_SECONDS = 600.0
+START_SEGMENTS = 3  # from the end: where a player joins a live playlist
 
 _ATTRIBUTE = re.compile(r'(?:^|,)\s*([A-Z0-9-]+)=(?:"([^"]*)"|([^,]*))')
 _VIDEO_CODECS = re.compile(r"avc|hvc|hev|av01|vp0|dvh")
@@ -62,19 +63,21 @@ def variants(lines: list[str], base: str) -> list[str]:
     return [url for *_, link in sorted(ranked, key=lambda entry: entry[:2]) if (url := resolve(base, link))]
 
 
-def media_playlist(lines: list[str], base: str) -> MediaPlaylist:
+def media_playlist(lines: list[str], base: str, first_wanted: int = 0) -> MediaPlaylist:
+    """Some playlists reach back for hours, so segments before `first_wanted` are left out, but for the last few."""
     try:
-        return _parse(lines, base)
+        return _parse(lines, base, first_wanted)
     except (ValueError, KeyError):
         raise NetworkError(f"the HLS playlist from {host_of(base)} is damaged") from None
 
 
-def _parse(lines: list[str], base: str) -> MediaPlaylist:
+def _parse(lines: list[str], base: str, first_wanted: int) -> MediaPlaylist:
     playlist = MediaPlaylist()
     number, seconds, discontinuous, next_offset = 0, 0.0, False, 0
     byte_range: tuple[int, int] | None = None
     header: Resource | None = None
     key: dict[str, str] = {}
+    left = sum(not line.startswith("#") for line in lines)
 
     def url_of(link: str) -> str:
         if url := resolve(base, link):
@@ -91,8 +94,10 @@ def _parse(lines: list[str], base: str) -> MediaPlaylist:
     for line in lines:
         tag, _, value = line.partition(":")
         if not line.startswith("#"):
-            media = resource(line, byte_range, number)
-            playlist.segments.append(Segment(number, seconds, media, header, discontinuous))
+            if number >= first_wanted or left <= START_SEGMENTS:
+                media = resource(line, byte_range, number)
+                playlist.segments.append(Segment(number, seconds, media, header, discontinuous))
+            left -= 1
             next_offset = sum(byte_range) if byte_range else 0
             number, discontinuous, byte_range = number + 1, False, None
         elif tag in ("#EXTINF", "#EXT-X-TARGETDURATION"):

@@ -15,7 +15,7 @@ from stream_seg.sources.network.download import decode_download
 from stream_seg.sources.network.hls import Hls
 from stream_seg.sources.network.hls_playlist import is_hls, media_playlist, variants
 from stream_seg.sources.network.playlist import MAX_PLAYLIST_BYTES, as_lines, is_playlist, links
-from stream_seg.sources.network.splice import Splicer
+from stream_seg.sources.network.splice import STALL_SECONDS, Splicer
 
 MAX_NESTING = 3
 MAX_FAILED_LINKS = 20  # per attempt, however the playlists branch
@@ -23,20 +23,21 @@ MAX_FAILED_LINKS = 20  # per attempt, however the playlists branch
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 0.5, 10.0  # longer spares a server, and prolongs each outage
 _STABLE_SECONDS = 15.0  # audio for this long resets the back-off
 _ENDLESS_BYTES = 10**9  # some live servers announce a length, and make it huge
+# Each chunk costs the same Python, whatever its length: stations need thrift, and a show needs speed.
+_LONG_CHUNK_SECONDS, _SHORT_CHUNK_SECONDS = 0.5, 0.02
 _LEISURE_SECONDS = 0.4  # between a monitor's reads: more saves CPU, and delays its events
 
 
 class Listener:
-    """Runs on a thread of its own. The source reads `live` and `hls.patience_seconds` from another."""
+    """Runs on a thread of its own. The source reads `hls.patience_seconds` from another."""
 
     def __init__(self, urls: list[str], client: Client, *, monitoring: bool, fast: bool) -> None:
         self._urls, self._client, self._monitoring, self._fast = urls, client, monitoring, fast
-        # Each chunk costs the same Python, whatever its length: stations need thrift, and a show needs speed.
-        self._chunk_seconds = 0.5 if monitoring or fast else 0.02
-        self.live = True
-        self.hls = Hls(client, 0.5)
+        self._chunk_seconds = _LONG_CHUNK_SECONDS if monitoring or fast else _SHORT_CHUNK_SECONDS
+        self.hls = Hls(client, _LONG_CHUNK_SECONDS)
         self._splicer = Splicer()
         self._was_live = self._heard = False
+        self._mid_file = False  # part of a file has been passed on, so it cannot be started again
         self._failed_links = 0
 
     def listen(self, stopped: threading.Event) -> Iterator[Delivery]:
@@ -64,15 +65,13 @@ class Listener:
             except NetworkError as error:
                 if self._gives_up(error):
                     raise InputError(str(error)) from None
-                self.live = True
+                self._was_live |= self._heard  # a jingle before the stream is not played again
                 yield Trouble(str(error))
             stopped.wait(backoff.next_seconds())
 
     def _gives_up(self, error: NetworkError) -> bool:
         """A stream that was on air, or is being monitored, may come back whatever its server says now."""
-        if self._was_live:
-            return False
-        return self._heard or self._fast or (error.mistake and not self._monitoring)
+        return self._mid_file or (not self._was_live and (self._fast or (error.mistake and not self._monitoring)))
 
     def _follow_links(self, urls: list[str], depth: int, *, one_will_do: bool = False) -> Iterator[Delivery]:
         """Files play in turn. A link that fails gives way to the next, and then the attempt has failed."""
@@ -85,7 +84,7 @@ class Listener:
             except NetworkError as error:
                 failure = failure or error
                 self._failed_links += 1
-                if self._failed_links >= MAX_FAILED_LINKS or not self.live:
+                if self._failed_links >= MAX_FAILED_LINKS or self._mid_file:
                     break
         if failure:
             raise failure
@@ -101,9 +100,11 @@ class Listener:
             playlist = media_playlist(lines, reply.url)
             # A playlist that has ended, and has dropped its first segments, is what a stopped encoder leaves.
             off_air = self._monitoring and not self._fast and playlist.segments and playlist.segments[0].number > 1
-            self.live = not playlist.ended or expect_live or bool(off_air)
-            for delivery in self.hls.follow(reply.url, playlist, live=self.live):
-                self._was_live |= self.live and isinstance(delivery, Chunk)
+            if playlist.ended and not expect_live and not off_air:
+                yield from self._play_file(self.hls.follow(reply.url, playlist, live=False))
+                return
+            for delivery in self.hls.follow(reply.url, playlist, live=True):
+                self._was_live |= isinstance(delivery, Chunk)
                 yield delivery
         elif not listed:
             raise NetworkError(f"the playlist from {reply.host} lists no http(s) stream", mistake=True)
@@ -123,11 +124,16 @@ class Listener:
         elif expect_live:
             raise NetworkError(f"{reply.host} sends a file in place of the live stream")
         else:
-            self.live = False
-            yield from decode_download(self._client, reply, 0.5)
+            yield from self._play_file(decode_download(self._client, reply, _LONG_CHUNK_SECONDS))
+
+    def _play_file(self, deliveries: Iterator[Delivery]) -> Iterator[Delivery]:
+        for delivery in deliveries:
+            self._mid_file |= isinstance(delivery, Chunk)
+            yield delivery
+        self._mid_file = False
 
     def _play_live(self, reply: Reply, *, radio: bool) -> Iterator[Delivery]:
-        self.live, was_live, began = True, self._was_live, time.monotonic()
+        was_live, began = self._was_live, time.monotonic()
         try:
             seconds = yield from self._spliced(reply)
         except NetworkError:
@@ -147,8 +153,10 @@ class Listener:
             reply.read_at_leisure(_LEISURE_SECONDS)
         seconds = 0.0
         for delivery in decode_feed(feed, self._chunk_seconds, int(interval[0]) if interval else 0):
+            if feed.failure and time.monotonic() - feed.arrived_at > STALL_SECONDS:
+                continue  # the decoder's last frames would pass for a sign of life; the burst or the gap has them
             if isinstance(delivery, Chunk):
                 self._was_live = True
                 seconds += delivery.seconds
-            yield from self._splicer.push(delivery, time.monotonic())
+            yield from self._splicer.push(delivery, feed.arrived_at)
         return seconds

@@ -19,7 +19,6 @@ _PROGRESS_SECONDS = 0.1
 _MAX_HELD_SAMPLES = 6_000_000  # a minute of stereo
 
 _PROBE_SECONDS, _TORN_SECONDS = 0.25, 0.1  # the sound to look for in a burst, and the cut-off packet after it
-_SEARCH_SECONDS = 2.0  # how wrong the clock may be about a repeat; more lets a looped bar pass for one
 _SAME_SOUND = 0.95  # correlation; below 1, since a decoder that starts afresh differs a little
 
 
@@ -68,16 +67,22 @@ class Splicer:
 
     def disconnected(self) -> list[Delivery]:
         """The connection has ended. Returns what was still held."""
-        rest = self._settle() if self._held else []
+        rest = self._settle() if self._held and self._broken else self._release(self._held)
         self._broken = True
         return rest
 
     def _settle(self) -> list[Delivery]:
         if not self._broken:
             return self._release([Loss("the stream stalled", self._missing), *self._held])
-        if (repeated := self._repeated_seconds()) is not None:
-            return self._release(_without_first(self._held, repeated))
-        return self._release([Loss("the connection was lost", max(0.0, self._missing)), *self._held])
+        repeated = self._repeated_seconds()
+        news, lost = _without_first(self._held, repeated or 0.0), self._missing + (repeated or 0.0)
+        if not any(isinstance(piece, Chunk) for piece in news):  # the server's own source has stopped
+            self._clear()
+            return news
+        # A looped bar can pass for a repeat, so where the clock clearly misses audio, it is believed.
+        if lost > (0.0 if repeated is None else STALL_SECONDS):
+            news.insert(0, Loss("the connection was lost", lost))
+        return self._release(news)
 
     def _release(self, deliveries: list[Delivery]) -> list[Delivery]:
         self._broken = False
@@ -98,21 +103,19 @@ class Splicer:
         """How much of the held audio was heard before, or None if it does not reach back that far."""
         expected, rate = -self._missing, self._recent[-1].rate
         held = [piece for piece in self._held if isinstance(piece, Chunk)]
-        if expected < -_SEARCH_SECONDS or any(chunk.rate != rate for chunk in (*held, *self._recent)):
+        if any(chunk.rate != rate for chunk in (*held, *self._recent)):
             return None
         heard = np.concatenate([_one_channel(chunk) for chunk in self._recent])
         heard = heard[-round((_PROBE_SECONDS + _TORN_SECONDS) * rate) :]
         probe = heard[: round(_PROBE_SECONDS * rate)]
         if probe @ probe < 1e-9 * len(probe):  # silence looks the same everywhere, so the clock must do
             return expected if expected > 0 else None
-        first = max(0, round((expected - _SEARCH_SECONDS) * rate) - len(heard))
         burst = np.concatenate([_one_channel(chunk) for chunk in held])
-        burst = burst[first : round((expected + _SEARCH_SECONDS) * rate)]
         if len(burst) < len(probe):
             return None
         likeness = _correlation(burst, probe)
-        ends = (first + len(heard) + np.arange(len(likeness))) / rate
-        best = int(np.argmax(likeness - 1e-4 * np.abs(ends - expected)))  # among equals, the clock decides
+        ends = (len(heard) + np.arange(len(likeness))) / rate
+        best = int(np.argmax(likeness - 1e-3 * np.abs(ends - expected)))  # among equals, the clock decides
         return float(ends[best]) if likeness[best] >= _SAME_SOUND else None
 
 
