@@ -51,7 +51,7 @@ send = {{ address = "/next", args = ["{0}", "{{decided}}"] }}
 def programme(rate):
     """Breaks and drops as close together as they are still cued, for as many cues as a few minutes can hold."""
     sections = [music.Section(part.name, 4, part.parts, part.chords) for part in (music.DROP, music.BREAK)]
-    samples, _ = music.song(*sections * 4, bpm=150)
+    samples, _ = music.song(*sections * 4)
     return soxr.resample(samples, SAMPLE_RATE, rate).clip(-1, 1)
 
 
