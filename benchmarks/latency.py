@@ -5,7 +5,8 @@
 The installed command listens to a JACK client on the dummy driver, with its page open in Chromium. The client plays
 music on channel 1 and the number of each JACK cycle on channel 2, and notes when each cycle began. The command also
 records its input, and that recording tells which cycle held an event's `decided` sample. So the figures rest on no
-clock of the product's own, and they include the recorder's load.
+clock of the product's own, and they include the recorder's load. JACK runs with real-time priority where the user
+may have it, as it usually does; stream-seg asks for none.
 """
 
 import argparse
@@ -142,7 +143,7 @@ def measure(rate, seconds, folder):
         broker = stack.enter_context(Mosquitto(folder))
         subscriber = stack.enter_context(mosquitto_sub(broker.port))
         osc_port, datagrams = stack.enter_context(osc_receiver())
-        server = stack.enter_context(Jack(rate, PERIOD))
+        server = stack.enter_context(Jack(rate, PERIOD, realtime=True))
         began = stack.enter_context(feeding(server, programme(rate)))
         flags = {"config": config, "osc": f"127.0.0.1:{osc_port}", "broker": broker.url, "web": web_port}
         flags |= {"channels": 1, "record": recording, "journal": folder / "journal"}

@@ -12,7 +12,7 @@ from tests.support.servers import Server
 class Jack(Server):
     """Programs run with `env` reach it. Let them exit first: PortAudio hangs or aborts without its server."""
 
-    def __init__(self, rate=48_000, period=512):
+    def __init__(self, rate=48_000, period=512, realtime=False):
         self.name = f"test-{uuid.uuid4().hex[:8]}"
         self.variables = {
             "JACK_DEFAULT_SERVER": self.name,
@@ -21,7 +21,7 @@ class Jack(Server):
         }
         self.env = os.environ | self.variables
         # In synchronous mode a late client delays the cycle, where it would otherwise lose it.
-        server = ["--name", self.name, "--no-realtime", "--sync"]
+        server = ["--name", self.name, "--realtime" if realtime else "--no-realtime", "--sync"]
         self.call = [require("jackd", "jackd2"), *server, "-d", "dummy", "-r", str(rate), "-p", str(period)]
 
     def ports(self):
