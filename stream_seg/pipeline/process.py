@@ -1,6 +1,7 @@
 """Runs a pipeline as the whole of a process: its signals, its messages, and a prompt exit."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import Awaitable, Callable
@@ -11,6 +12,8 @@ from stream_seg.pipeline.hub import Pipeline
 from stream_seg.sinks.terminal.messages import Messages
 
 log = logging.getLogger(__name__)
+
+_SETTLING_SECONDS = 2.0
 
 
 def run_process(
@@ -43,7 +46,7 @@ async def _supervise(
     messages: Messages,
 ) -> None:
     loop = asyncio.get_running_loop()
-    helpers = {loop.create_task(_release_when_under_way(pipeline, messages))}
+    helpers = {loop.create_task(_settle(pipeline, messages))}
 
     def interrupt() -> None:
         pipeline.stop()
@@ -67,12 +70,16 @@ async def _supervise(
             helper.cancel()
 
 
-async def _release_when_under_way(pipeline: Pipeline, messages: Messages) -> None:
+async def _settle(pipeline: Pipeline, messages: Messages) -> None:
     await pipeline.under_way.wait()
     messages.release_held()
+    # A full collection over all that start-up made takes 30 ms, which would now and then hold up a cue.
+    await asyncio.sleep(_SETTLING_SECONDS)
+    gc.freeze()
 
 
 async def _reload(pipeline: Pipeline, reread: Callable[[], Settings]) -> None:
+    gc.unfreeze()  # or the sources that it replaces would never be freed
     try:
         await pipeline.reload(await asyncio.to_thread(reread))
     except StreamSegError as error:

@@ -135,7 +135,12 @@ class Stream:
         if not self._outlet.fast:
             status.epoch = self._clock.observe(status.time, arrival)
         events = self._analyse(self._mixdown.push(chosen))
-        if events or first or status.time - self._untapped_began >= _TAP_SECONDS:
+        if events and self._source.urgent:
+            # The sinks' work on the audio would stand between a cue and the wire, so it waits for the next block.
+            self._unwatched += events
+            for event in events:
+                self._emit(event)
+        elif events or first or status.time - self._untapped_began >= _TAP_SECONDS:
             self._pass_on(events)
 
     def _begin(self, first: Chunk, arrival: float) -> None:

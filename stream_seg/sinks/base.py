@@ -106,7 +106,7 @@ class Sink:
         pass
 
     def on_audio(self, source: SourceStatus, chunk: Chunk) -> None:
-        """A source's own chunk, which begins at `source.time`, before the events that it causes."""
+        """A source's own audio from `source.time` on. A sound card's can come 0.2 s after the events that it caused."""
 
     def on_command(self, command: Command) -> None:
         pass

@@ -1,8 +1,9 @@
 """When a sound card's next block is due, and how much it has lost."""
 
-# Each success tries a little earlier and each miss later, so that about one wake-up in ten comes too soon.
-_EARLIER_SECONDS, _LATER_SECONDS = 0.00005, 0.0005
-_FIRST_RETRY_SECONDS = 0.0005
+# Each wake-up that finds audio waiting tries earlier, by a step that doubles, until one comes too soon.
+_FIRST_STEP_SECONDS = 0.00001
+# What a wake-up that came too soon can add to the latency, against the number of wake-ups.
+_RETRY_SECONDS = 0.0007
 # No sound card's clock is further off than this share.
 _GREATEST_DRIFT = 0.0005
 # Audio that stays this far behind the clock for this long is not coming.
@@ -15,19 +16,22 @@ class Schedule:
     def __init__(self, block_seconds: float, now: float) -> None:
         self._block_seconds = block_seconds
         self._due = now
-        self._misses = 0
+        self._step_seconds = _FIRST_STEP_SECONDS
+        self._waited_seconds = 0.0
 
     def after_audio(self, seconds: float, now: float) -> float:
-        """How long to sleep after reading this much."""
-        self._due += seconds + (_LATER_SECONDS if self._misses else -_EARLIER_SECONDS)
-        self._misses = 0
-        if not now - self._block_seconds < self._due < now + 2 * self._block_seconds:
-            self._due = now + self._block_seconds
+        """How long to sleep after reading this much: never more than a block, since the next is due by then."""
+        if self._waited_seconds:
+            self._due, self._step_seconds, self._waited_seconds = now, _FIRST_STEP_SECONDS, 0.0
+        else:
+            self._step_seconds = min(2 * self._step_seconds, self._block_seconds / 2)
+        self._due = min(self._due + seconds, now + self._block_seconds) - self._step_seconds
         return max(self._due - now, 0.0)
 
     def after_nothing(self) -> float:
-        self._misses += 1
-        return min(_FIRST_RETRY_SECONDS * 2.0 ** min(self._misses - 1, 8), self._block_seconds / 2)
+        pause = _RETRY_SECONDS if self._waited_seconds < self._block_seconds else self._block_seconds / 4
+        self._waited_seconds += pause
+        return pause
 
 
 class Ledger:
