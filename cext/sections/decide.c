@@ -67,7 +67,7 @@ static void decide_cue(ss_sections *sections, const ss_mark *mark, ss_notices *o
 
 typedef struct {
     float probability; /* that a section begins at any of them */
-    float highest;
+    float highest;     /* also of the later marks that a boundary here would shut out, such as the drop after a fill */
     bool has_edge;
 } neighbourhood;
 
@@ -75,11 +75,13 @@ static neighbourhood survey(const ss_marks *marks, const ss_mark *centre)
 {
     int64_t step = centre->step;
     neighbourhood near = {0};
-    int64_t end = ss_marks_from(marks, step + SAME_CHANGE_STEPS + 1);
+    int64_t end = ss_marks_from(marks, step + SS_SHORTEST_STEPS);
     for (int64_t index = ss_marks_from(marks, step - SAME_CHANGE_STEPS); index < end; index++) {
         const ss_mark *mark = ss_mark_at(marks, index);
-        near.probability = ss_min(near.probability + mark->belief, 1);
         near.highest = ss_max(near.highest, mark->belief);
+        if (mark->step > step + SAME_CHANGE_STEPS)
+            continue;
+        near.probability = ss_min(near.probability + mark->belief, 1);
         near.has_edge |= mark->edge_cost > 0;
     }
     near.probability = (near.probability + centre->near_belief) / 2;

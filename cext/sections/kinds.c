@@ -23,8 +23,10 @@ static bool is_rising(const ss_hearing *hearing, int64_t step)
     ss_descriptor earlier = ss_timeline_mean(timeline, first, now - lag);
     ss_descriptor later = ss_timeline_mean(timeline, first + lag, now);
     float needed_db = BUILD_DB_PER_SECOND * (float)lag / SS_STEPS(1);
-    return later.values[SS_LEVEL_DB] - earlier.values[SS_LEVEL_DB] > needed_db / 2 &&
-           later.values[SS_MID_DB] - earlier.values[SS_MID_DB] > needed_db;
+    float level = later.values[SS_LEVEL_DB] - earlier.values[SS_LEVEL_DB];
+    float high = later.values[SS_HIGH_DB] - earlier.values[SS_HIGH_DB];
+    /* A filter that opens brightens the sound, and hardly makes it louder. */
+    return (level > needed_db && high > 0) || (level > 0 && high > 2 * needed_db);
 }
 
 void ss_describe_change(ss_notice *notice, const ss_hearing *hearing, int64_t step, float probability)

@@ -118,23 +118,21 @@ float ss_profile_mean(const ss_profile *profile, int from_lag, int to_lag)
 
 float ss_profile_correlation(const ss_profile *one, const ss_profile *other, int from_lag, int to_lag)
 {
-    enum { LANES = 8 };
     hold_within(one->lags < other->lags ? one->lags : other->lags, &from_lag, &to_lag);
-    to_lag -= (to_lag - from_lag) % LANES;
-    float one_mean = ss_profile_mean(one, from_lag, to_lag), other_mean = ss_profile_mean(other, from_lag, to_lag);
-    float products[LANES] = {0}, one_squares[LANES] = {0}, other_squares[LANES] = {0};
-    for (int lag = from_lag; lag < to_lag; lag += LANES)
-        for (int lane = 0; lane < LANES; lane++) {
-            float a = one->scale * one->sums[lag + lane] - one_mean;
-            float b = other->scale * other->sums[lag + lane] - other_mean;
-            products[lane] += a * b;
-            one_squares[lane] += a * a;
-            other_squares[lane] += b * b;
-        }
-    for (int lane = 1; lane < LANES; lane++) {
-        products[0] += products[lane];
-        one_squares[0] += one_squares[lane];
-        other_squares[0] += other_squares[lane];
+    /* Each sum is scaled back to a distance in parts, whose products over all lags fit 32 bits. */
+    uint16_t one_factor = (uint16_t)(UINT16_MAX * SS_DISTANCE_PARTS * one->scale);
+    uint16_t other_factor = (uint16_t)(UINT16_MAX * SS_DISTANCE_PARTS * other->scale);
+    int32_t a_sum = 0, b_sum = 0, a_squares = 0, b_squares = 0, products = 0;
+    for (int lag = from_lag; lag < to_lag; lag++) {
+        int16_t a = (int16_t)((uint32_t)one->sums[lag] * one_factor >> 16);
+        int16_t b = (int16_t)((uint32_t)other->sums[lag] * other_factor >> 16);
+        a_sum += a;
+        b_sum += b;
+        a_squares += a * a;
+        b_squares += b * b;
+        products += a * b;
     }
-    return products[0] / sqrtf(one_squares[0] * other_squares[0] + 1);
+    double count = to_lag - from_lag, a_mean = a_sum / count, b_mean = b_sum / count;
+    double spreads = (a_squares - a_sum * a_mean) * (b_squares - b_sum * b_mean);
+    return (float)((products - a_sum * b_mean) / sqrt(spreads + pow(SS_DISTANCE_PARTS, 4)));
 }

@@ -89,8 +89,9 @@ def test_a_drop_outranks_a_change_of_harmony():
 
 
 def test_a_rise_is_a_build():
-    samples, starts = song(GROOVE, Section("rise", 8, "snare hats stabs"), DROP)
+    samples, starts = song(GROOVE, Section("rise", 8, "snare hats pad"), DROP)
     first, last = (round(start * SAMPLE_RATE) for start in starts)
+    samples[first:last] += noise(15, 0.02)
     samples[first:last] *= np.geomspace(0.25, 4, last - first)
     assert near(of(Boundary, listen(samples)), starts[0]).kind == "build"
 
