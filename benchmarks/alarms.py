@@ -48,9 +48,8 @@ def main() -> None:
         minute = samples[max(0, len(samples) // 2 - 30 * rate) :][: 60 * rate]
         for fault, spoil in FAULTS.items():
             found[fault] += fault in raised(spoil(minute), rate, with_content=fault == "noise")
-    print(
-        f"| Alarm | Raised by the {len(tracks)} tracks as they are | Raised with the fault put in |\n| --- | --- | --- |"
-    )
+    print(f"| Alarm | Raised by the {len(tracks)} tracks as they are | Raised with the fault put in |")
+    print("| --- | --- | --- |")
     for fault in FAULTS:
         print(f"| `{fault}` | {false[fault]} | {found[fault]} |")
 

@@ -82,10 +82,10 @@ async def measure(files: list[Path], expected: list[list[dict]], streams: int, s
             process = psutil.Process(run.process.pid)
             process.cpu_affinity([max(os.sched_getaffinity(0))])
             await asyncio.sleep(WARM_UP_SECONDS)
-            began, cpu_before, peak_bytes = time.monotonic(), sum(process.cpu_times()[:2]), 0
+            began, cpu_before, megabytes = time.monotonic(), sum(process.cpu_times()[:2]), []
             while (ended := time.monotonic()) < began + seconds:
                 await asyncio.sleep(1)
-                peak_bytes = max(peak_bytes, process.memory_info().rss)
+                megabytes.append(process.memory_info().rss / 1e6)
             share = (sum(process.cpu_times()[:2]) - cpu_before) / (ended - began)
             received = {(event["source"], round(event["time"], 3)) for event in subscriber.events("/boundary")}
             gaps, offline = run.events("gap"), run.events(alarm="offline", active=True)
@@ -99,7 +99,7 @@ async def measure(files: list[Path], expected: list[list[dict]], streams: int, s
     figures = (
         streams,
         f"{share:.1%}",
-        f"{peak_bytes / 1e6:.0f} MB",
+        f"{megabytes[len(megabytes) // 2]:.0f} / {max(megabytes):.0f} MB",
         len(gaps),
         len(offline),
         len(due),
@@ -122,7 +122,7 @@ def main() -> None:
         if not (files := [file for file in files if file.stat().st_size > needed_bytes]):
             parser.error(f"{arguments.corpus / 'broadcast'} has no programme that long")
         expected = [expected_boundaries(file) for file in files]
-        print("| Streams | Share of one core | Peak memory | Gaps | Offline | Boundaries due | Lost |")
+        print("| Streams | Share of one core | Memory halfway / at most | Gaps | Offline | Boundaries due | Lost |")
         print("| --- " * 7 + "|")
         for streams in arguments.streams:
             print(asyncio.run(measure(files, expected, streams, arguments.seconds, Path(scratch))), flush=True)

@@ -152,7 +152,7 @@ def test_thirty_seconds_around_an_alarm_are_kept(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("count", "rate"), [(1, 44_100), (100, 14_700)])
+@pytest.mark.parametrize(("count", "rate"), [(1, 44_100), (100, 11_025)])
 def test_offline_keeps_the_last_audio_at_a_rate_that_fits_all_sources_in_memory(tmp_path, count, rate):
     tone = np.repeat(music.tone(60)[:, None], 2, axis=1)
 

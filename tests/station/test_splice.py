@@ -18,7 +18,7 @@ def connect(splicer, heard, at, until, *, burst=4.0, air=AIR, stalled=(0, 0)):
     for start in np.arange(at - burst, until - 0.49, 0.5):
         due = max(at, start + 0.5)
         chunk = Chunk(air[round(start * RATE) :][: RATE // 2], RATE)
-        heard += splicer.push(chunk, stalled[1] if stalled[0] <= due < stalled[1] else due)
+        heard += splicer.push(chunk, stalled[1] if stalled[0] <= due < stalled[1] else due, round(2 * due))
 
 
 @pytest.mark.parametrize("outage", [0.3, 2.0, 3.6])
@@ -72,7 +72,7 @@ def test_repeated_silence_is_cut_by_the_clock():
     splicer, heard = Splicer(), Heard()
     connect(splicer, heard, 4, 10, air=0 * AIR)
     heard += splicer.disconnected()
-    heard += splicer.push(StreamTitle("Now"), 11)
+    heard += splicer.push(StreamTitle("Now"), 11, 0)
     connect(splicer, heard, 11, 15, air=0 * AIR)
     assert heard.seconds == pytest.approx(15, abs=0.02)
     assert heard.titles == ["Now"]
@@ -92,6 +92,14 @@ def test_a_stall_that_does_not_catch_up_is_a_gap_where_it_happened():
     assert heard.losses == [heard[20]]
 
 
+def test_falling_behind_on_a_busy_machine_is_no_gap_and_holds_little():
+    splicer, heard = Splicer(), Heard()
+    for count in range(1, 100):
+        heard += splicer.push(Chunk(AIR[: RATE // 2], RATE), 0.7 * count, 0)
+        assert heard.seconds >= count / 2 - 2
+    assert not heard.losses
+
+
 def test_a_slow_clock_is_no_gap_in_a_day():
     splicer, chunk = Splicer(), Chunk(AIR[: 5 * RATE], RATE)
-    assert all(splicer.push(chunk, 5 * count * 1.0003) == [chunk] for count in range(86_400 // 5))
+    assert all(splicer.push(chunk, 5 * count * 1.0003, count) == [chunk] for count in range(86_400 // 5))

@@ -72,9 +72,10 @@ class Encoder:
 
     def _run(self):
         while not self._stopped.is_set():
-            with suppress(OSError), socket.create_connection(("127.0.0.1", self._port), 60) as connection:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", self._port), 5) as connection:
                 connection.sendall(self._request.encode())
                 if b" 200 " in connection.recv(1024):
+                    connection.settimeout(None)
                     self._send(connection)
             self._stopped.wait(0.1)
 

@@ -18,7 +18,7 @@ from stream_seg.journal.format import clip_name, from_timestamp
 from stream_seg.sinks.base import Hub, SourceStatus
 
 CLIP_SECONDS = 30.0
-MEMORY_BYTES = 256e6  # for all sources together: past about 35 of them, their clips lose treble
+MEMORY_BYTES = 200e6  # for all sources together: past about 30 of them, their clips lose treble
 
 _LONGEST_DELAY_SECONDS = 120.0  # an alarm that takes longer to be sure of gets the oldest audio there is
 _SPARE_SECONDS = 2.0

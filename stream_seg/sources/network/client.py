@@ -104,7 +104,11 @@ class Reply:
         self.chunked = bool(response.chunked)
         self._response, self._timeout_seconds = response, timeout_seconds
         self._buffer, self._offset = b"", 0
-        self._leisure_seconds = 0.0
+        self.leisure_seconds = 0.0  # once all is read, let this much gather: a waking costs more than a packet's frames
+        self.waits = 0  # how often all that had arrived was read
+        self._poll = select.poll() if hasattr(select, "poll") and not response.isclosed() else None
+        if self._poll:
+            self._poll.register(response, select.POLLIN)
 
     def __enter__(self) -> Self:
         return self
@@ -139,15 +143,13 @@ class Reply:
                 raise NetworkError(f"the {what} from {self.host} arrives too slowly")
         return bytes(body)
 
-    def read_at_leisure(self, seconds: float) -> None:
-        """Once all is read, let this much gather: each waking costs more than the few frames of one packet."""
-        if hasattr(select, "poll") and not self._response.isclosed():
-            self._leisure_seconds, self._poll = seconds, select.poll()
-            self._poll.register(self._response, select.POLLIN)
-
     def _receive(self) -> bytes:
-        if self._leisure_seconds and not self._poll.poll(0):
-            time.sleep(self._leisure_seconds)
+        if not self._poll:
+            self.waits += 1
+        elif not self._poll.poll(0):
+            self.waits += 1
+            if self.leisure_seconds:
+                time.sleep(self.leisure_seconds)
         try:
             data = self._response.read1(READ_BYTES)
             if not data and self._response.length:

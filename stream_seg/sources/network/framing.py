@@ -57,6 +57,7 @@ class Framing:
         for _ in range(_CHAIN_FRAMES):
             if not (frame := _frame(header := self._peek(offset, 6))):
                 return None
+            demuxer, length = frame
             kinds.add((header[1], header[2] & 0x0C))
-            offset += frame[1]
-        return frame[0] if len(kinds) == 1 else None
+            offset += length
+        return demuxer if len(kinds) == 1 else None

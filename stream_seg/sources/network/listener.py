@@ -150,7 +150,7 @@ class Listener:
         interval = re.fullmatch(r"[0-9]{1,9}", reply.headers.get("icy-metaint", "").strip())
         feed = Feed(reply.read, self._client, reply.host, timed=True)
         if self._monitoring and not self._fast:
-            reply.read_at_leisure(_LEISURE_SECONDS)
+            reply.leisure_seconds = _LEISURE_SECONDS
         seconds = 0.0
         for delivery in decode_feed(feed, self._chunk_seconds, int(interval[0]) if interval else 0):
             if feed.failure and time.monotonic() - feed.arrived_at > STALL_SECONDS:
@@ -158,5 +158,5 @@ class Listener:
             if isinstance(delivery, Chunk):
                 self._was_live = True
                 seconds += delivery.seconds
-            yield from self._splicer.push(delivery, feed.arrived_at)
+            yield from self._splicer.push(delivery, feed.arrived_at, reply.waits)
         return seconds

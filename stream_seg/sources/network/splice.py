@@ -34,11 +34,14 @@ class Splicer:
     def _clear(self) -> None:
         self._held: list[Delivery] = []
         self._held_seconds = self._steady_seconds = 0.0
-        self._held_samples = 0
-        self._missing = self._last_missing = np.inf
+        self._held_samples = self._waits_at_gain = 0
+        self._missing = self._last_missing = np.inf  # the least and the latest lateness, while it is looked into
 
-    def push(self, delivery: Delivery, now: float) -> list[Delivery]:
-        """Take what arrived at the monotonic time `now`, and return what can be passed on."""
+    def push(self, delivery: Delivery, now: float, waits: int) -> list[Delivery]:
+        """Take what arrived at the monotonic time `now`, and return what can be passed on.
+
+        `waits` counts how often the reader has run out of data. While it stands still, any lateness is our own.
+        """
         if not isinstance(delivery, Chunk):
             if not self._held:
                 return self._pass([delivery])
@@ -48,22 +51,29 @@ class Splicer:
         if self._lag is None:
             self._lag, self._broken = np.inf, False
         missing = now - self._lag - self._position - self._held_seconds - delivery.seconds
-        if not (self._held or self._broken or missing > STALL_SECONDS):
-            self._pass([delivery])
-            self._lag = min(self._lag + DRIFT * delivery.seconds, now - self._position)
-            return [delivery]
-
         self._held.append(delivery)
+        if not self._broken and missing < (STALL_SECONDS if self._missing == np.inf else _CAUGHT_UP_SECONDS):
+            on_time = self._release(self._held)
+            self._lag = min(self._lag + DRIFT * delivery.seconds, now - self._position)
+            return on_time
+
         self._held_seconds += delivery.seconds
         self._held_samples += delivery.samples.size
         gained = missing < self._missing - _PROGRESS_SECONDS
-        self._steady_seconds = 0.0 if gained else self._steady_seconds + delivery.seconds
         rushing = missing < self._last_missing - delivery.seconds / 2
+        catching_up = gained and self._missing < np.inf
         self._missing, self._last_missing = min(self._missing, missing), missing
-        full = self._held_samples > _MAX_HELD_SAMPLES
-        if not self._broken and (missing < _CAUGHT_UP_SECONDS or full):
-            return self._release(self._held)
-        return self._settle() if full or (self._steady_seconds >= _SETTLE_SECONDS and not rushing) else []
+        self._steady_seconds += delivery.seconds
+        if gained:
+            self._steady_seconds, self._waits_at_gain = 0.0, waits
+        if self._steady_seconds >= _SETTLE_SECONDS and not rushing and waits > self._waits_at_gain:
+            return self._settle()
+        if self._broken:
+            return self._settle() if self._held_samples > _MAX_HELD_SAMPLES else []
+        if catching_up or self._held_seconds > STALL_SECONDS:  # a backlog, which whatever is lost comes after
+            backlog, self._held, self._held_seconds = self._held, [], 0.0
+            return self._pass(backlog)
+        return []
 
     def disconnected(self) -> list[Delivery]:
         """The connection has ended. Returns what was still held."""
