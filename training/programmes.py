@@ -2,8 +2,8 @@
 
     python training/programmes.py CORPUS CACHE [--hold-out]
 
-It needs scikit-learn, SciPy, espeak-ng and Debian's apt-get, and about 7 GB in CACHE. With --hold-out, none of the corpus's music
-and voices is used, so that the corpus then shows how the networks do on material that they have never heard.
+It needs scikit-learn, SciPy, espeak-ng and Debian's apt-get, and about 7 GB in CACHE. With --hold-out, none of the
+corpus's music and voices is used, so that the corpus then shows how the networks do on material that is new to them.
 """
 
 import argparse

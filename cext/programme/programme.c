@@ -40,6 +40,8 @@ static const join_rule TRACK_RULE = {&ss_track_network, 0.8f, 7, 5, 10, 215};
 /* How far the threshold moves from the lowest sensitivity to the highest. */
 static const float SENSITIVITY_RANGE = 6;
 
+/* In log-odds: the network was fitted on five times as much music as talk. More takes sparse singing for speech. */
+static const float SPEECH_BIAS = 1.2f;
 /* Below the first nothing counts as on air, and below the second hiss does not. */
 static const float SILENCE_DBFS = -60, HISS_DBFS = -50;
 /* So far below the loud parts, the front end's floor hides what a sound is. */
@@ -144,7 +146,7 @@ static void classify(const ss_programme *programme, float *probabilities)
         return;
     }
     ss_network_run(&ss_speech_network, values, &odds);
-    probabilities[SS_CONTENT_SPEECH] = 1 / (1 + ss_exp(-odds));
+    probabilities[SS_CONTENT_SPEECH] = 1 / (1 + ss_exp(-odds - SPEECH_BIAS));
     probabilities[SS_CONTENT_MUSIC] = 1 - probabilities[SS_CONTENT_SPEECH];
 }
 
