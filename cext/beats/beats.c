@@ -23,16 +23,21 @@ static const double LATEST_BLOCKS = 2;
 /* After a longer gap the grid would be off by more than a listener forgives. */
 static const double LONGEST_GAP_SECONDS = 4;
 static const double OLDEST_HINT_SECONDS = 16;
-/* The odds that a section of full strength gives its first beat. More lets the detector confirm its own mistakes. */
-static const float HINT_ODDS = 4.0f;
 static const double HINT_REACH_BEATS = 0.25;
 
 /* Share of the way per step that the belief in music and the grid's fit follow the network: about a second. */
 static const float BELIEF_RATE = 0.025f;
 /* A pulse begins above all three. Lower locks sooner, and on more speech. */
 static const float SURE_CONFIDENCE = 0.7f;
-static const float SURE_MUSIC = 0.7f;
+static const float SURE_MUSIC = 0.4f;
 static const float SURE_FIT = 0.35f;
+/* A low buzz flutters against the block rate like a pulse, but its notes stand still: they change by less than this
+ * share of their power between renewals, on average. More would also silence soft drums over a drone. */
+static const float LEAST_MOVEMENT = 0.003f, MOVEMENT_RATE = 0.2f;
+/* When the fit falls from the first to the second, the piece has probably changed. The network's memory of the old tempo
+ * would then favour a related one, so it starts afresh. A higher second finds new tracks sooner, and trips on fills. */
+static const float FIRM_FIT = 3.0f;
+static const float LOST_FIT = 1.5f;
 /* Each second of a sure pulse earns so many seconds of coasting, up to a long break's length. */
 static const float COASTING_EARNED = 2.0f;
 static const float LONGEST_COASTING_SECONDS = 20.0f;
@@ -50,12 +55,16 @@ static const double SAME_BEAT = 0.2;
 /* The most evidence, in nats times seconds, that a way of counting can save up against another. More sits out longer
  * syncopation, and holds longer to the old count when a new track happens to fit it. */
 static const float MOST_TRUST = 100.0f;
-/* Evidence against a count at another tempo weighs so many times more, since that is more often a true change. */
-static const float OTHER_TEMPO_WEIGHT = 3.0f;
-/* And a rival's lead of so many nats is no mistake of the network's, and weighs so many times more. */
-static const float PLAIN_LEAD = 5.0f;
-static const float PLAIN_WEIGHT = 10.0f;
+/* A rival that leads by this many nats, or has a tempo other than double or half, is mostly a true change. Its evidence
+ * weighs so many times more: higher follows sooner, and is led astray by triplets. */
+static const float PLAIN_LEAD = 6.0f, CHANGE_WEIGHT = 10.0f;
+/* Half the tempo is mostly the same music with a lazier feel. Less holds longer to a count that began too fast. */
+static const float HALF_TEMPO_WEIGHT = 0.2f;
+/* Silence is a level this low for longer than the pause between a slow metronome's clicks. */
 static const float SILENT_DB = -50.0f;
+static const double SILENT_SECONDS = 1.2;
+/* A held chord is a break, though the network may take it for a test tone: it is tonal, and no pitch class is alone. */
+static const float CHORD_TONALITY = 0.8f, LONE_PITCH = 0.9f;
 
 struct ss_beats {
     ss_lattice lattice;
@@ -65,11 +74,13 @@ struct ss_beats {
     ss_bars bars;
     ss_taps taps;
     ss_beat_state state;
-    int64_t now;
+    int64_t now, last_sound;
     double beats, rate; /* the clock: beats so far, and per block */
     double last_sent;
     double heard_phase;  /* the lattice's grid, moved on to now */
-    float music, fit, lead, trust;
+    float music, chords, fit, lead, trust;
+    float notes[SS_MUSIC_NOTES], movement;
+    bool was_firm;
     float coasting_seconds, tapped_seconds; /* what is left of each */
 };
 
@@ -107,15 +118,15 @@ static void set_clock(ss_beats *self, const ss_pulse *pulse)
     self->state.confidence = pulse->confidence;
 }
 
-static bool has_heard_tempo(const ss_beats *self)
+static bool hears_tempo(const ss_beats *self, double multiple)
 {
-    return fabs(self->rate / self->lattice.pulse.rate - 1) < 2 * SAME_TEMPO;
+    return fabs(multiple * self->rate / self->lattice.pulse.rate - 1) < 2 * SAME_TEMPO;
 }
 
 static bool is_on_heard_grid(const ss_beats *self)
 {
     const double apart = self->beats - self->heard_phase;
-    return has_heard_tempo(self) && fabs(apart - rint(apart)) < SAME_BEAT;
+    return hears_tempo(self, 1) && fabs(apart - rint(apart)) < SAME_BEAT;
 }
 
 static void follow_taps(ss_beats *self, bool is_sure, bool is_silent)
@@ -135,10 +146,12 @@ static void follow_lattice(ss_beats *self, bool is_silent)
 {
     const ss_pulse *heard = &self->lattice.pulse;
     self->heard_phase = heard->phase;
-    const bool is_sure = heard->confidence > SURE_CONFIDENCE && self->music > SURE_MUSIC && self->fit > SURE_FIT;
-    const float change = is_sure ? COASTING_EARNED : -1.0f - HASTE_WITHOUT_MUSIC * (1 - self->music) * (1 - self->music);
+    const bool is_sure = heard->confidence > SURE_CONFIDENCE && self->music > SURE_MUSIC && self->fit > SURE_FIT &&
+                         self->movement > LEAST_MOVEMENT;
+    const float doubt = 1 - ss_max(self->music, self->chords);
+    const float change = is_sure ? COASTING_EARNED : -1.0f - HASTE_WITHOUT_MUSIC * doubt * doubt;
     self->coasting_seconds = ss_min(ss_max(self->coasting_seconds + change * RENEWAL_SECONDS, 0), LONGEST_COASTING_SECONDS);
-    if (self->coasting_seconds == 0)
+    if (self->coasting_seconds == 0 || is_silent)
         self->trust = 0;
     if (self->tapped_seconds > 0) {
         follow_taps(self, is_sure, is_silent);
@@ -163,22 +176,60 @@ static void weigh_count(ss_beats *self)
     const double rival = is_on_heard_grid(self) ? self->beats + 0.5 : self->heard_phase;
     const float lead = ss_lattice_fit(&self->lattice, self->beats) - ss_lattice_fit(&self->lattice, rival);
     self->lead += BELIEF_RATE * (lead - self->lead);
-    const float weight = self->lead < -PLAIN_LEAD ? PLAIN_WEIGHT : has_heard_tempo(self) ? 1.0f : OTHER_TEMPO_WEIGHT;
+    float weight = CHANGE_WEIGHT;
+    if (hears_tempo(self, 0.5))
+        weight = HALF_TEMPO_WEIGHT;
+    else if (hears_tempo(self, 2) || (hears_tempo(self, 1) && self->lead > -PLAIN_LEAD))
+        weight = 1.0f;
     self->trust = ss_min(ss_max(self->trust + weight * lead * STEP_SECONDS, 0.0f), MOST_TRUST);
 }
 
-static void hear_step(ss_beats *self, const float *inputs, bool is_silent)
+static void listen_afresh(ss_beats *self)
 {
+    ss_recurrent_forget(self->pulse_network);
+    ss_pulse_forget_repetition(&self->pulse_describer);
+    self->was_firm = false;
+}
+
+static bool is_chord(const ss_music_frame *frame)
+{
+    float strongest = 0.0f;
+    for (int pitch = 0; pitch < SS_MUSIC_PITCH_CLASSES; pitch++)
+        strongest = ss_max(strongest, frame->chroma[pitch]);
+    return frame->tonality > CHORD_TONALITY && strongest > 0 && strongest < LONE_PITCH;
+}
+
+static void measure_movement(ss_beats *self, const ss_music_frame *frame)
+{
+    float change = 0.0f, total = 1e-6f;
+    for (int note = 0; note < SS_MUSIC_NOTES; note++) {
+        const float now = frame->notes[note], before = self->notes[note];
+        change += (now - before) * (now - before);
+        total += now * now + before * before;
+        self->notes[note] = now;
+    }
+    self->movement += MOVEMENT_RATE * (ss_min(change / total, 4 * LEAST_MOVEMENT) - self->movement);
+}
+
+static void hear_step(ss_beats *self, const ss_music_frame *frame, const float *inputs)
+{
+    const bool is_silent = (double)(self->now - self->last_sound) > SILENT_SECONDS * BLOCKS_PER_SECOND;
     const float *outputs = ss_recurrent_step(self->pulse_network, inputs);
     static const float no_evidence[SS_PHASE_TERMS + SS_TEMPO_TERMS];
     const bool is_renewed = ss_lattice_step(&self->lattice, is_silent ? no_evidence : outputs);
-    self->state.beat_salience = is_silent ? 0.0f : ss_lattice_salience(&self->lattice);
+    self->state.beat_salience = frame->level_db <= SILENT_DB ? 0.0f : ss_lattice_salience(&self->lattice);
     self->state.bar_salience = self->state.beat_salience * ss_logistic(outputs[FIRST_BEAT_LOGIT]);
     self->music += BELIEF_RATE * ((is_silent ? 0.0f : ss_logistic(outputs[MUSIC_LOGIT])) - self->music);
+    self->chords += BELIEF_RATE * (is_chord(frame) - self->chords);
     self->fit += BELIEF_RATE * (ss_lattice_fit(&self->lattice, self->heard_phase) - self->fit);
     weigh_count(self);
-    if (is_renewed)
+    self->was_firm |= self->fit > FIRM_FIT;
+    if (self->was_firm && self->fit < LOST_FIT)
+        listen_afresh(self);
+    if (is_renewed) {
+        measure_movement(self, frame);
         follow_lattice(self, is_silent);
+    }
 }
 
 static void report(ss_beats *self)
@@ -211,8 +262,10 @@ void ss_beats_step(ss_beats *self, const ss_music_frame *frame, ss_beat_state *s
     self->now++;
     self->beats += self->rate;
     self->heard_phase += self->lattice.pulse.rate;
+    if (frame->level_db > SILENT_DB)
+        self->last_sound = self->now;
     if (ss_pulse_describe(&self->pulse_describer, frame, pulse_inputs))
-        hear_step(self, pulse_inputs, frame->level_db < SILENT_DB);
+        hear_step(self, frame, pulse_inputs);
     const int64_t open_beat = self->bar_describer.open_beat;
     if (ss_bar_describe(&self->bar_describer, frame, self->beats, bar_inputs))
         ss_bars_observe(&self->bars, open_beat, ss_recurrent_step(self->bar_network, bar_inputs));
@@ -242,9 +295,8 @@ void ss_beats_gap(ss_beats *self, int64_t block_count)
     }
     ss_lattice_forget(&self->lattice);
     ss_bars_forget(&self->bars);
-    ss_recurrent_forget(self->pulse_network);
     ss_recurrent_forget(self->bar_network);
-    memset(&self->pulse_describer, 0, sizeof self->pulse_describer);
+    listen_afresh(self);
     self->music = self->fit = self->coasting_seconds = self->tapped_seconds = 0;
 }
 
@@ -266,5 +318,5 @@ void ss_beats_hint_section(ss_beats *self, double position, float strength)
 {
     const double age = (double)self->now - position, beats = self->beats - age * self->rate;
     if (fabs(age) <= OLDEST_HINT_SECONDS * BLOCKS_PER_SECOND && strength > 0 && fabs(remainder(beats, 1.0)) < HINT_REACH_BEATS)
-        ss_bars_favour(&self->bars, llround(beats), powf(HINT_ODDS, ss_min(strength, 1.0f)));
+        ss_bars_favour(&self->bars, llround(beats), ss_min(strength, 1.0f));
 }

@@ -17,14 +17,19 @@ enum {
 };
 
 /* The network remembers, so its steps repeat each other and count only in part. More follows faster and errs more. */
-static const float PHASE_WEIGHT = 0.04f;
+static const float PHASE_WEIGHT = 0.06f;
 static const float TEMPO_WEIGHT = 0.02f;
 /* Per renewal, the chance of each neighbouring tempo: more follows a live band, less coasts more exactly. */
-static const float DRIFT = 0.007f;
+static const float DRIFT = 0.012f;
 /* Per renewal, the chance of any other grid: more finds a new track sooner, less sits out syncopation. */
-static const float JUMP = 1e-7f;
+static const float JUMP = 1e-5f;
 /* Another grid must be so many times as likely to replace the one that is followed. */
 static const float LOYALTY = 3.0f;
+
+/* A steady tempo between two rows settles on one of them, and the phase keeps slipping. All rows are tuned by this share
+ * of each slip, up to half their spacing. More finds the exact tempo sooner, and makes it restless. */
+static const float TUNING_RATE = 0.02f;
+static const float WIDEST_TUNING = 0.008f;
 
 static double rate_of(double row)
 {
@@ -35,6 +40,11 @@ static double rate_of(double row)
 static double row_of(double rate)
 {
     return (TEMPI - 1) * log(rate / rate_of(0)) / log((double)SS_BEATS_MAX_BPM / SS_BEATS_MIN_BPM);
+}
+
+static float within(float value, float limit)
+{
+    return ss_min(ss_max(value, -limit), limit);
 }
 
 static float wave(int term, double turns)
@@ -87,7 +97,7 @@ static void sum_series(const float *waves, const float *terms, int count, float 
 static void exponentiate(float *values, float weight)
 {
     for (int i = 0; i < FINE; i++)
-        values[i] = ss_exp(ss_min(ss_max(weight * values[i], -4.0f), 4.0f));
+        values[i] = ss_exp(within(weight * values[i], 4.0f));
 }
 
 float ss_lattice_fit(const ss_lattice *self, double phase)
@@ -136,7 +146,7 @@ static float advance(ss_lattice *self, int blocks, int *best_row)
     exponentiate(weights, TEMPO_WEIGHT);
     memset(self->tempo_terms, 0, sizeof self->tempo_terms);
     for (int row = 0; row < TEMPI; row++) {
-        const float shift = self->rates[row] * (float)(blocks * PHASES);
+        const float shift = self->rates[row] * (1 + self->tuning) * (float)(blocks * PHASES);
         const int whole = (int)(shift + 0.5f);
         const float rest = shift - (float)whole;
         const float further = 0.5f * (0.5f + rest) * (0.5f + rest), nearer = 0.5f * (0.5f - rest) * (0.5f - rest);
@@ -186,7 +196,7 @@ static ss_pulse pulse_near(const ss_lattice *self, int row, int cell)
         mass += row_mass, offset += row_offset, rate += row_mass * self->rates[near];
     }
     const double phase = (cell + offset / mass) / PHASES;
-    return (ss_pulse){.phase = phase - floor(phase), .rate = rate / mass, .confidence = ss_min(mass, 1.0f)};
+    return (ss_pulse){.phase = phase - floor(phase), .rate = (1 + self->tuning) * rate / mass, .confidence = ss_min(mass, 1.0f)};
 }
 
 static void renew(ss_lattice *self, int blocks)
@@ -194,7 +204,9 @@ static void renew(ss_lattice *self, int blocks)
     int best_row = 0, best_cell = 0;
     drift(self, advance(self, blocks, &best_row));
     const double phase = self->pulse.phase + self->pulse.rate * blocks;
-    self->pulse = pulse_near(self, (int)(row_of(self->pulse.rate) + 0.5), (int)(phase * PHASES + 0.5) % PHASES);
+    self->pulse = pulse_near(self, (int)(row_of(self->pulse.rate / (1 + self->tuning)) + 0.5), (int)(phase * PHASES + 0.5) % PHASES);
+    const float slip = (float)(remainder(self->pulse.phase - phase, 1.0) / (self->pulse.rate * RENEWAL_BLOCKS));
+    self->tuning = within(self->tuning + TUNING_RATE * within(slip, 2 * WIDEST_TUNING), WIDEST_TUNING);
     if (self->pulse.confidence * LOYALTY >= 1.0f)
         return;
     for (int cell = 1; cell < PHASES; cell++)

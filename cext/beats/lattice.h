@@ -20,6 +20,7 @@ typedef struct {
     float phase_waves[SS_PHASE_TERMS * SS_LATTICE_FINE_PHASES], tempo_waves[SS_TEMPO_TERMS * SS_LATTICE_TEMPI];
     float rates[SS_LATTICE_TEMPI], tempo_terms[SS_TEMPO_TERMS];
     uint8_t offsets[SS_LATTICE_RENEWAL_STEPS][SS_LATTICE_TEMPI];
+    float tuning; /* the share by which every row is faster than its rate */
     int steps;
     ss_pulse pulse;
     float evidence[SS_LATTICE_FINE_PHASES]; /* the last step's */

@@ -146,6 +146,12 @@ bool ss_pulse_describe(ss_pulse_describer *self, const ss_music_frame *frame, fl
     return true;
 }
 
+void ss_pulse_forget_repetition(ss_pulse_describer *self)
+{
+    memset(self->envelopes, 0, sizeof self->envelopes);
+    memset(self->correlation, 0, sizeof self->correlation);
+}
+
 void ss_pulse_inputs(const ss_music_frame *frames, size_t count, float *rows)
 {
     ss_pulse_describer describer = {0};

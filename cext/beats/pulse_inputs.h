@@ -27,4 +27,6 @@ typedef struct {
 /* Returns whether the block ends a step, and then writes SS_PULSE_INPUTS values. */
 bool ss_pulse_describe(ss_pulse_describer *self, const ss_music_frame *frame, float *inputs);
 
+void ss_pulse_forget_repetition(ss_pulse_describer *self);
+
 #endif
