@@ -70,13 +70,12 @@ def run_jobs(
 
 
 def _live_while_open(lifeline: Connection) -> None:
-    """In a worker: leave Ctrl-C to the parent, and end as soon as the parent is done or gone."""
+    """In a worker: end as soon as the parent is done or gone."""
 
     def watch() -> None:
         multiprocessing.connection.wait([lifeline])
         os._exit(0)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 
@@ -91,7 +90,12 @@ def _in_processes(work: Sequence[Job[T]], processes: int) -> Generator[tuple[int
         if (index := next(waiting, None)) is not None:
             pool = pool or ProcessPoolExecutor(1, context, _live_while_open, (lifeline,))
             function, path = work[index]
-            running[pool.submit(attempt, function, path)] = index, pool
+            # The worker starts here and inherits the mask, which leaves Ctrl-C to this process alone.
+            mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+            try:
+                running[pool.submit(attempt, function, path)] = index, pool
+            finally:
+                signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         elif pool:
             pool.shutdown()
 

@@ -46,6 +46,7 @@ class Needs:
     features: Sequence[FeatureChoice | None] = (None,)
     profile: bool = False
     live_events: bool = False
+    live_feature: FeatureChoice | None = None
     limit: Limit = ANY_METHOD
 
 
@@ -116,7 +117,7 @@ def listen(
     chosen = [None if feature is None else ChosenFeature(feature, settings.features) for feature in needs.features]
     tables = [GrowingRows((feature or _FrontEnd).dimensions) for feature in chosen]
     front_end = _FrontEnd() if needs.profile or None in chosen else None
-    segmenter = Segmenter(settings=settings, feature=needs.features[0]) if needs.live_events else None
+    segmenter = Segmenter(settings=settings, feature=needs.live_feature) if needs.live_events else None
     profiler, sample_count = Profiler(), 0
     events: list[Boundary | Content] = []
 

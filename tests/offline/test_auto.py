@@ -63,7 +63,7 @@ def test_a_long_recording_is_taken_in_windows_that_follow_its_tempo():
 
 
 def track(parts, semitones):
-    """Eighty seconds at the tempo of all the others, with a breakdown of its own."""
+    """Two minutes at the tempo of all the others, with a breakdown of its own."""
     chords = tuple(tuple(note + semitones for note in triad) for triad in music.GROOVE.chords)
     body, breakdown = Section("body", 8, parts, chords), Section("breakdown", 4, "pad", chords)
     return np.tile(music.song(body, breakdown, body, bpm=120)[0][: 40 * SAMPLE_RATE], 3)
@@ -78,3 +78,13 @@ def test_the_mix_preset_finds_tracks_across_crossfades_and_not_their_breakdowns(
     found = analyze(mix, preset="mix")
     assert found.edges[1:-1] == pytest.approx([112, 216], abs=9)
     assert found.labels == ("Track 1", "Track 2", "Track 3")
+
+
+def test_the_broadcast_preset_names_what_is_on_air_whatever_the_feature():
+    first, second = track("kick hats bass stabs", 0), track("kick snare bass pad lead", 6)
+    programme = np.concatenate([first[: 40 * SAMPLE_RATE], np.zeros(20 * SAMPLE_RATE), second[: 40 * SAMPLE_RATE]])
+    found = analyze(programme, preset="broadcast")
+    assert found.edges[1:-1] == pytest.approx([40, 60], abs=1.5)
+    assert found.labels == ("music", "silence", "music")
+    assert analyze(programme, preset="broadcast", feature="zcr").edges == found.edges
+    assert len(analyze(programme, preset="broadcast", segments=2).labels) == 2

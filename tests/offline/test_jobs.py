@@ -59,6 +59,7 @@ def test_a_crashed_process_fails_only_its_file(files):
 def test_workers_end_with_the_command(files, signal_number):
     with running_stream_seg("analyze", *files, *FLAGS, "--jobs", 2) as program, opened_by_a_worker(files[0]):
         worker = reader_of(files[0], psutil.Process(program.process.pid).children())
+        worker.send_signal(signal.SIGINT)  # as Ctrl-C does
         program.process.send_signal(signal_number)
         assert program.wait() in (130, -signal.SIGKILL)
         wait_until(lambda: is_gone(worker), "the worker's end")
