@@ -29,8 +29,8 @@ class Segmentation(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
     hierarchy: tuple[Level, ...] = ()
 
     def to_labels(self) -> Labels:
-        """For `stream_seg.labels.write_labels`. The last section runs to the very end of the audio."""
-        return Labels.from_edges([*self.edges[:-1], self.duration if self.labels else 0], self.labels)
+        """For `stream_seg.labels.write_labels`. The last section, or a lone one, runs to the end of the audio."""
+        return Labels.from_edges([0, *self.edges[1:-1], self.duration], self.labels or ["A"])
 
 
 def clock(seconds: float, decimals: int = 2) -> str:

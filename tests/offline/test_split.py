@@ -6,7 +6,7 @@ import soundfile
 
 from stream_seg.errors import OutputError
 from stream_seg.labels import Labels
-from stream_seg.offline import split_recording
+from stream_seg.offline import analyze, split_recording
 from stream_seg.sources.decode import read_chunks
 from tests.support import music
 from tests.support.programs import require
@@ -88,3 +88,10 @@ def test_nothing_is_written_if_any_piece_exists(tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a-03.wav", "a.wav"]
     split_recording(source, LABELS, tmp_path / "a", overwrite=True)
     assert soundfile.info(tmp_path / "a-03.wav").duration == pytest.approx(0.3)
+
+
+@pytest.mark.parametrize("frames", [0, 9])
+def test_audio_shorter_than_a_block_is_kept(tmp_path, frames):
+    source = music.write(tmp_path / "a.wav", np.zeros(frames))
+    pieces = split_recording(source, analyze(source).to_labels(), tmp_path / "a")
+    assert sum(soundfile.info(path).frames for path in pieces) == frames
