@@ -26,7 +26,11 @@ _MAX_PRINTED_VALUES = 4
     help="auto (the default), ward, optimal, greedy, static, spectral, foote or online.",
 )
 @click.option("--segments", type=int, metavar="N", help="How many segments [default: the method chooses].")
-@click.option("--feature", metavar="NAME", help="A feature, or a mix such as mfcc=1,rms=0.5. It gives the values and DS, and guides all but auto and spectral.")
+@click.option(
+    "--feature",
+    metavar="NAME",
+    help="A feature, or a mix such as mfcc=1,rms=0.5. It gives the values and DS, and guides all but auto and spectral.",
+)
 @click.option(
     "--preset", metavar="NAME", help="live finds sections, mix a DJ set's tracks, broadcast a programme's items."
 )

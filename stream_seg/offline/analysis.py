@@ -49,7 +49,9 @@ class Request:
         feature = self.settings.feature if self.feature is None else self.feature
         feature = None if feature == MIXTURE else feature
         needs = needs_of([self.method], [self.segments], self.settings)
-        return replace(needs, features=[feature], live_feature=feature if METHODS[self.method].follows_feature else None)
+        return replace(
+            needs, features=[feature], live_feature=feature if METHODS[self.method].follows_feature else None
+        )
 
     def listen(self, audio: Audio, progress: Callable[[float], None] | None = None, profile: bool = False) -> Recording:
         needs = self.needs()

@@ -101,7 +101,7 @@ def _spectral(material: Material, counts: Counts) -> list[Cut]:
 def _live_cut(material: Material, count: int | None) -> Cut:
     """The live boundaries; or, for `count` segments, the strongest of them."""
     events = material.recording.events
-    by_block = {round(event.time / BLOCK_SECONDS): event for event in events if isinstance(event, Boundary)}
+    by_block = {event.time / BLOCK_SECONDS: event for event in events if isinstance(event, Boundary)}
     inside = [block for block in by_block if 0 < block < len(material.frames)]
     blocks = sorted(sorted(inside, key=lambda block: -by_block[block].strength)[: count and count - 1])
     edges = material.edges_around(np.array(blocks, float))
