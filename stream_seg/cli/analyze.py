@@ -29,7 +29,7 @@ _MAX_PRINTED_VALUES = 4
 @click.option(
     "--feature",
     metavar="NAME",
-    help="A feature, or a mix such as mfcc=1,rms=0.5. It gives the values and DS, and guides all but auto and spectral.",
+    help="A feature, or a mix such as mfcc=1,rms=0.5. It gives values and DS, and guides all but auto and spectral.",
 )
 @click.option(
     "--preset", metavar="NAME", help="live finds sections, mix a DJ set's tracks, broadcast a programme's items."
