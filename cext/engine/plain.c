@@ -24,7 +24,7 @@ enum {
 /* Blocks in a frame: 0.19 s, 0.56 s and 1.9 s. */
 static const int POOLS[] = {[SS_DETECT_SECTIONS] = 16, [SS_DETECT_ITEMS] = 48, [SS_DETECT_TRACKS] = 160};
 /* The step between the means over the variation on either side. Lower finds more, and more that is false. */
-static const double THRESHOLDS[] = {[SS_DETECT_SECTIONS] = 1.25, [SS_DETECT_ITEMS] = 2.5, [SS_DETECT_TRACKS] = 2.0};
+static const double THRESHOLDS[] = {[SS_DETECT_SECTIONS] = 1.25, [SS_DETECT_ITEMS] = 3.5, [SS_DETECT_TRACKS] = 2.0};
 /* The least step in the default mixture. Features of a steady sound may drift as its phase slides past the blocks. */
 static const double AUDIBLE_STEP = 0.3;
 /* A section repeats an earlier one whose mean is this much nearer than the last one's. */
