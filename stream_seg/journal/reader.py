@@ -52,7 +52,7 @@ class JournalFile:
 
 def _entry(line: bytes) -> tuple[float, AnyEvent | Mark] | None:
     try:
-        record = _marks.decode(line) if line.startswith(b'{"mark"') else from_json(line)
+        record = from_json(line) if b'"event_type"' in line else _marks.decode(line)
         when = from_timestamp(record.timestamp)
     except (ValueError, OverflowError, RecursionError):
         return None

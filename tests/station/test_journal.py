@@ -128,7 +128,7 @@ def test_a_journal_that_is_deleted_begins_again(tmp_path):
 def test_format_1_stays_readable_and_a_newer_one_is_named(tmp_path, caplog):
     lines = [
         '{"journal":1,"node":"n","run":"r","timestamp":"2001-09-09T01:46:40.000Z","sources":[],"state":[],"more":1}',
-        '{"mark":"start","timestamp":"2001-09-09T01:46:40.000Z","source":"one"}',
+        '{"timestamp":"2001-09-09T01:46:40.000Z", "source":"one", "mark":"start"}',
         "\0\0\0",
         '{"event_type":"title","schema":1,"source":"one","time":0,"decided":0,"timestamp":"2001-09-09T01:46:40.000Z",'
         '"title":"a","more":1}',
