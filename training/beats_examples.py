@@ -58,13 +58,17 @@ def _coloured_noise(count: int, rng: Rng) -> Samples:
 
 
 def _steady_sound(rng: Rng) -> Samples:
-    """Noise, tones, mains hum or silence."""
+    """Noise, tones, mains hum, a buzz or silence."""
     count = PULSELESS_SECONDS * SAMPLE_RATE // 2
-    kind = rng.choice(["noise", "noise", "noise", "tones", "tones", "hum", "silence"])
+    kind = rng.choice(["noise", "noise", "noise", "tones", "tones", "hum", "buzz", "buzz", "silence"])
     if kind in ("noise", "silence"):
         return _coloured_noise(count, rng) * (kind == "noise")
-    pitches = rng.choice([50, 60]) * np.arange(1, 7) if kind == "hum" else 30 * 200 ** rng.random(rng.integers(1, 5))
     time = np.arange(count) / SAMPLE_RATE
+    if kind == "buzz":  # near a simple multiple of the block rate, where it flutters like a pulse
+        hertz = rng.choice([1 / 3, 1 / 2, 1 / 2, 2 / 3, 1, 3 / 2, 2]) / BLOCK_SECONDS + rng.uniform(-3, 3)
+        wave = signal.square if rng.random() < 0.5 else signal.sawtooth
+        return np.asarray(wave(2 * np.pi * hertz * time), np.float32)
+    pitches = rng.choice([50, 60]) * np.arange(1, 7) if kind == "hum" else 30 * 200 ** rng.random(rng.integers(1, 5))
     return np.sum([rng.random() * np.sin(2 * np.pi * hertz * time) for hertz in pitches], 0).astype(np.float32)
 
 
@@ -77,12 +81,13 @@ def _hit(rng: Rng) -> Samples:
         np.sin(2 * np.pi * 200 * 20 ** rng.random() * time),
         np.sin(2 * np.pi * (rng.uniform(40, 70) * time + rng.uniform(0, 5) * (1 - np.exp(-time / 0.03)))),
     )
-    return np.asarray(waves[rng.integers(len(waves))] * np.exp(-time / decay_seconds), np.float32)
+    envelope = np.exp(-time / decay_seconds) if rng.random() < 0.6 else time < decay_seconds
+    return np.asarray(waves[rng.integers(len(waves))] * envelope, np.float32)
 
 
 def _hits(is_regular: bool, rng: Rng) -> tuple[Samples, Beats]:
     """A metronome, with or without an accent and off-beats, or the same sounds at random times."""
-    period, metre = 60 / rng.uniform(58, 190), int(rng.choice([3, 4, 4, 4]))
+    period, metre = 60 / (56 * 3.4 ** rng.random()), int(rng.choice([3, 4, 4, 4]))
     numbers = np.arange(int(PULSELESS_SECONDS / period))
     times = numbers * period if is_regular else np.sort(rng.uniform(0, PULSELESS_SECONDS - 1, rng.integers(15, 150)))
     plain, has_accent = _hit(rng), rng.random() < 0.4

@@ -93,8 +93,8 @@ class Recipe:
     decay: float
 
 
-PULSE = Recipe((lib.SS_PULSE_INPUTS, 48, 64, 32), 0.0, pulse_loss, 8000, 32, 64, 16, 0.01, 0.02)
-BAR = Recipe((lib.SS_BAR_INPUTS, 48, 48, 16), 0.15, bar_loss, 3000, 64, 24, 3, 0.01, 0.1)
+PULSE = Recipe((lib.SS_PULSE_INPUTS, 48, 64, 32), 0.0, pulse_loss, 19000, 32, 64, 16, 0.01, 0.03)
+BAR = Recipe((lib.SS_BAR_INPUTS, 48, 48, 16), 0.15, bar_loss, 6000, 48, 32, 4, 0.01, 0.1)
 
 
 def _orthogonal(matrix: Tensor) -> Tensor:

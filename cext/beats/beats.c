@@ -5,6 +5,7 @@
 #include "beats/bar_inputs.h"
 #include "beats/bars.h"
 #include "beats/lattice.h"
+#include "beats/presence.h"
 #include "beats/pulse_inputs.h"
 #include "beats/recurrent.h"
 #include "beats/taps.h"
@@ -25,24 +26,10 @@ static const double LONGEST_GAP_SECONDS = 4;
 static const double OLDEST_HINT_SECONDS = 16;
 static const double HINT_REACH_BEATS = 0.25;
 
-/* Share of the way per step that the belief in music and the grid's fit follow the network: about a second. */
-static const float BELIEF_RATE = 0.025f;
-/* A pulse begins above all three. Lower locks sooner, and on more speech. */
-static const float SURE_CONFIDENCE = 0.7f;
-static const float SURE_MUSIC = 0.4f;
-static const float SURE_FIT = 0.35f;
-/* A low buzz flutters against the block rate like a pulse, but its notes stand still: they change by less than this
- * share of their power between renewals, on average. More would also silence soft drums over a drone. */
-static const float LEAST_MOVEMENT = 0.003f, MOVEMENT_RATE = 0.2f;
 /* When the fit falls from the first to the second, the piece has probably changed. The network's memory of the old tempo
  * would then favour a related one, so it starts afresh. A higher second finds new tracks sooner, and trips on fills. */
 static const float FIRM_FIT = 3.0f;
 static const float LOST_FIT = 1.5f;
-/* Each second of a sure pulse earns so many seconds of coasting, up to a long break's length. */
-static const float COASTING_EARNED = 2.0f;
-static const float LONGEST_COASTING_SECONDS = 20.0f;
-/* Coasting runs out so many times faster in what is no music at all. */
-static const float HASTE_WITHOUT_MUSIC = 7.0f;
 /* A tapped grid yields after so long of silence, or of a sure pulse that it does not fit. */
 static const float TAP_PATIENCE_SECONDS = 12.0f;
 /* Three taps give the tempo no better than this. */
@@ -63,8 +50,6 @@ static const float HALF_TEMPO_WEIGHT = 0.2f;
 /* Silence is a level this low for longer than the pause between a slow metronome's clicks. */
 static const float SILENT_DB = -50.0f;
 static const double SILENT_SECONDS = 1.2;
-/* A held chord is a break, though the network may take it for a test tone: it is tonal, and no pitch class is alone. */
-static const float CHORD_TONALITY = 0.8f, LONE_PITCH = 0.9f;
 
 struct ss_beats {
     ss_lattice lattice;
@@ -72,16 +57,16 @@ struct ss_beats {
     ss_bar_describer bar_describer;
     ss_recurrent *pulse_network, *bar_network;
     ss_bars bars;
+    ss_presence presence;
     ss_taps taps;
     ss_beat_state state;
     int64_t now, last_sound;
     double beats, rate; /* the clock: beats so far, and per block */
+    double heard_phase; /* the lattice's grid, moved on to now */
     double last_sent;
-    double heard_phase;  /* the lattice's grid, moved on to now */
-    float music, chords, fit, lead, trust;
-    float notes[SS_MUSIC_NOTES], movement;
+    float lead, trust;    /* of the clock's count over its rival: lately, and saved up */
+    float tapped_seconds; /* the operator's grid holds while any are left */
     bool was_firm;
-    float coasting_seconds, tapped_seconds; /* what is left of each */
 };
 
 ss_beats *ss_beats_new(void)
@@ -142,16 +127,12 @@ static void follow_taps(ss_beats *self, bool is_sure, bool is_silent)
         ss_bars_forget(&self->bars);
 }
 
-static void follow_lattice(ss_beats *self, bool is_silent)
+static void follow_lattice(ss_beats *self, const ss_music_frame *frame, bool is_silent)
 {
     const ss_pulse *heard = &self->lattice.pulse;
     self->heard_phase = heard->phase;
-    const bool is_sure = heard->confidence > SURE_CONFIDENCE && self->music > SURE_MUSIC && self->fit > SURE_FIT &&
-                         self->movement > LEAST_MOVEMENT;
-    const float doubt = 1 - ss_max(self->music, self->chords);
-    const float change = is_sure ? COASTING_EARNED : -1.0f - HASTE_WITHOUT_MUSIC * doubt * doubt;
-    self->coasting_seconds = ss_min(ss_max(self->coasting_seconds + change * RENEWAL_SECONDS, 0), LONGEST_COASTING_SECONDS);
-    if (self->coasting_seconds == 0 || is_silent)
+    const bool is_sure = ss_presence_judge(&self->presence, frame, heard->confidence, RENEWAL_SECONDS);
+    if (self->presence.coasting_seconds == 0 || is_silent)
         self->trust = 0;
     if (self->tapped_seconds > 0) {
         follow_taps(self, is_sure, is_silent);
@@ -175,7 +156,7 @@ static void weigh_count(ss_beats *self)
 {
     const double rival = is_on_heard_grid(self) ? self->beats + 0.5 : self->heard_phase;
     const float lead = ss_lattice_fit(&self->lattice, self->beats) - ss_lattice_fit(&self->lattice, rival);
-    self->lead += BELIEF_RATE * (lead - self->lead);
+    self->lead += SS_BELIEF_RATE * (lead - self->lead);
     float weight = CHANGE_WEIGHT;
     if (hears_tempo(self, 0.5))
         weight = HALF_TEMPO_WEIGHT;
@@ -191,26 +172,6 @@ static void listen_afresh(ss_beats *self)
     self->was_firm = false;
 }
 
-static bool is_chord(const ss_music_frame *frame)
-{
-    float strongest = 0.0f;
-    for (int pitch = 0; pitch < SS_MUSIC_PITCH_CLASSES; pitch++)
-        strongest = ss_max(strongest, frame->chroma[pitch]);
-    return frame->tonality > CHORD_TONALITY && strongest > 0 && strongest < LONE_PITCH;
-}
-
-static void measure_movement(ss_beats *self, const ss_music_frame *frame)
-{
-    float change = 0.0f, total = 1e-6f;
-    for (int note = 0; note < SS_MUSIC_NOTES; note++) {
-        const float now = frame->notes[note], before = self->notes[note];
-        change += (now - before) * (now - before);
-        total += now * now + before * before;
-        self->notes[note] = now;
-    }
-    self->movement += MOVEMENT_RATE * (ss_min(change / total, 4 * LEAST_MOVEMENT) - self->movement);
-}
-
 static void hear_step(ss_beats *self, const ss_music_frame *frame, const float *inputs)
 {
     const bool is_silent = (double)(self->now - self->last_sound) > SILENT_SECONDS * BLOCKS_PER_SECOND;
@@ -219,19 +180,17 @@ static void hear_step(ss_beats *self, const ss_music_frame *frame, const float *
     const bool is_renewed = ss_lattice_step(&self->lattice, is_silent ? no_evidence : outputs);
     self->state.beat_salience = frame->level_db <= SILENT_DB ? 0.0f : ss_lattice_salience(&self->lattice);
     self->state.bar_salience = self->state.beat_salience * ss_logistic(outputs[FIRST_BEAT_LOGIT]);
-    self->music += BELIEF_RATE * ((is_silent ? 0.0f : ss_logistic(outputs[MUSIC_LOGIT])) - self->music);
-    self->chords += BELIEF_RATE * (is_chord(frame) - self->chords);
-    self->fit += BELIEF_RATE * (ss_lattice_fit(&self->lattice, self->heard_phase) - self->fit);
+    const float music = is_silent ? 0.0f : ss_logistic(outputs[MUSIC_LOGIT]);
+    ss_presence_hear(&self->presence, frame, music, ss_lattice_fit(&self->lattice, self->heard_phase));
     weigh_count(self);
-    self->was_firm |= self->fit > FIRM_FIT;
-    if (self->was_firm && self->fit < LOST_FIT)
+    self->was_firm |= self->presence.fit > FIRM_FIT;
+    if (self->was_firm && self->presence.fit < LOST_FIT)
         listen_afresh(self);
-    if (is_renewed) {
-        measure_movement(self, frame);
-        follow_lattice(self, is_silent);
-    }
+    if (is_renewed)
+        follow_lattice(self, frame, is_silent);
 }
 
+/* The place in the bar is fixed when a beat falls, so that it agrees with the event until the operator says otherwise. */
 static void report(ss_beats *self)
 {
     ss_beat_state *state = &self->state;
@@ -242,7 +201,7 @@ static void report(ss_beats *self)
     state->period = 1 / self->rate;
     state->position = now - (self->beats - (double)state->count) * state->period;
     state->bpm = (float)(60 * BLOCKS_PER_SECOND * self->rate);
-    state->has_pulse = self->coasting_seconds > 0 || self->tapped_seconds > 0;
+    state->has_pulse = self->presence.coasting_seconds > 0 || self->tapped_seconds > 0;
     state->is_beat = has_passed && state->has_pulse && now - state->position <= 2 * LATEST_BLOCKS &&
                      now - self->last_sent > 0.5 * state->period;
     if (state->is_beat)
@@ -297,7 +256,8 @@ void ss_beats_gap(ss_beats *self, int64_t block_count)
     ss_bars_forget(&self->bars);
     ss_recurrent_forget(self->bar_network);
     listen_afresh(self);
-    self->music = self->fit = self->coasting_seconds = self->tapped_seconds = 0;
+    self->presence = (ss_presence){0};
+    self->trust = self->tapped_seconds = 0;
 }
 
 void ss_beats_tap(ss_beats *self)
