@@ -24,9 +24,9 @@ import numpy as np
 import speed_peers
 
 from stream_seg import Extractor, Segmenter
-from stream_seg.analysis.feature_choice import FEATURES, REFERENCE_SET
 from stream_seg.analysis.kernels import INSTRUCTION_SET
 from stream_seg.audio import BLOCK_SECONDS, BLOCK_SIZE, SAMPLE_RATE, Samples
+from stream_seg.config.feature_choice import FEATURES, REFERENCE_SET
 from stream_seg.config.load import load_analysis
 from stream_seg.demo.piece import SECTIONS
 from stream_seg.demo.synth import render

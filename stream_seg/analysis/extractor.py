@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from stream_seg.analysis.feature_choice import Feature, FeatureFunction, checked_feature
 from stream_seg.analysis.kernels import ffi, lib
 from stream_seg.audio import BLOCK_SIZE, Samples
+from stream_seg.config.feature_choice import Feature, FeatureFunction, checked_feature
 from stream_seg.config.features import FeatureSettings
 from stream_seg.config.table import convert
 from stream_seg.errors import InputError, SettingsError

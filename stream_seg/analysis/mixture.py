@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from stream_seg.analysis.extractor import Extractor, Rows, mono_samples
-from stream_seg.analysis.feature_choice import FeatureChoice, feature_weights
 from stream_seg.analysis.kernels import ffi, lib
 from stream_seg.analysis.music import music_frames
 from stream_seg.audio import BLOCK_SIZE, SAMPLE_RATE, Samples
+from stream_seg.config.feature_choice import FeatureChoice, feature_weights
 from stream_seg.config.features import FeatureSettings
 from stream_seg.errors import SettingsError
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from stream_seg.analysis.feature_choice import FEATURES, REFERENCE_SET, checked_feature, feature_weights
+from stream_seg.config.feature_choice import FEATURES, REFERENCE_SET, checked_feature, feature_weights
 
 
 def _print_list(context: click.Context, _option: click.Parameter, wanted: bool) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from stream_seg.analysis.feature_choice import feature_weights
+from stream_seg.config.feature_choice import feature_weights
 from stream_seg.config.features import FeatureSettings
 from stream_seg.config.table import Table
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from stream_seg.analysis.feature_choice import FeatureChoice
 from stream_seg.analysis.merging import score_edges
 from stream_seg.audio import BLOCK_SECONDS
 from stream_seg.config.analysis import AnalysisSettings
+from stream_seg.config.feature_choice import FeatureChoice
 from stream_seg.errors import InputError, SettingsError
 from stream_seg.events import Score
 from stream_seg.labels import Labels, label_files, read_labels

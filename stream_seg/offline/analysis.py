@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from stream_seg.analysis.feature_choice import FeatureChoice, feature_weights
 from stream_seg.analysis.merging import score_edges
 from stream_seg.audio import BLOCK_SIZE, SAMPLE_RATE
 from stream_seg.config.analysis import AnalysisSettings
+from stream_seg.config.feature_choice import FeatureChoice, feature_weights
 from stream_seg.config.load import load_analysis
 from stream_seg.events import Score
 from stream_seg.offline.arrays import Floats, prefix_sums

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stream_seg.analysis.extractor import Rows, mono_samples
-from stream_seg.analysis.feature_choice import FeatureChoice
 from stream_seg.analysis.kernels import ffi, lib
 from stream_seg.analysis.mixture import ChosenFeature
 from stream_seg.analysis.music import FRAME, Records
 from stream_seg.analysis.segmenter import Segmenter
 from stream_seg.audio import BLOCK_SIZE, SAMPLE_RATE, Samples
 from stream_seg.config.analysis import AnalysisSettings
+from stream_seg.config.feature_choice import FeatureChoice
 from stream_seg.errors import InputError
 from stream_seg.events import Boundary, Content
 from stream_seg.offline.arrays import Floats, GrowingRows

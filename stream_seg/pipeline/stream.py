@@ -64,7 +64,8 @@ class Stream:
     async def run(self) -> None:
         """Until the source ends, fails or is cancelled; in each case the analysis gets to say its last words."""
         self.status.epoch = time.time()
-        watchdog = None if self._outlet.fast else asyncio.create_task(self._watchdog.run())
+        timed = self._source.live and not self._outlet.fast
+        watchdog = asyncio.create_task(self._watchdog.run()) if timed else None
         try:
             async with aclosing(self._source.read()) as deliveries:
                 async for delivery in deliveries:

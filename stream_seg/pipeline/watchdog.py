@@ -27,7 +27,7 @@ class Watchdog:
         return self._raised is not None
 
     async def run(self) -> None:
-        while self._source.live:  # a URL can turn out to be a file
+        while True:
             if self._raised or (left := self._seconds_left()) > 0:
                 await asyncio.sleep(1.0 if self._raised else min(left, 1.0))
                 continue

@@ -22,6 +22,8 @@ Container = av.container.InputContainer
 _STREAM_OPTIONS = {"probesize": "8192", "analyzeduration": "1", "protocol_whitelist": "none"}
 # A damaged header can claim any length for a packet.
 _LONGEST_PACKET_SECONDS = 2.0
+# Keeps a chunk of many channels at a high rate to a few megabytes.
+_MOST_CHUNK_SAMPLES = 2**20
 
 
 class _Batcher:
@@ -40,11 +42,11 @@ class _Batcher:
             frame.sample_rate == self.rate and frame.layout == self._layout and frame.format.name == self._sample_format
         )
 
-    def add(self, frame: av.AudioFrame) -> float:
-        """Return the seconds now held."""
+    def add(self, frame: av.AudioFrame, chunk_seconds: float) -> bool:
+        """Return whether a chunk is full."""
         frame.pts = None  # the FIFO refuses jumps in time, which damaged files are full of
         self._frames.write(frame)
-        return self._frames.samples / self.rate
+        return self._frames.samples >= min(chunk_seconds * self.rate, _MOST_CHUNK_SAMPLES / self._channels)
 
     def take(self) -> Iterator[Chunk]:
         if batch := self._frames.read():
@@ -80,9 +82,9 @@ def decode_container(container: Container, chunk_seconds: float) -> Iterator[Chu
             if batcher is None or not batcher.accepts(frame):
                 yield from batcher.take() if batcher else ()
                 batcher = _Batcher(frame)
-            if batcher.add(frame) >= chunk_seconds:
+            if batcher.add(frame, chunk_seconds):
                 yield from batcher.take()
-    except (av.FFmpegError, OSError):
+    except (av.FFmpegError, OSError, IndexError):
         yield from batcher.take() if batcher else ()
         raise
     if batcher:
@@ -130,6 +132,8 @@ def blaming(name: str) -> Iterator[None]:
     """Turn a failure to read or decode into one line that names the input."""
     try:
         yield
+    except IndexError as error:  # PyAV raises it where a track appears midway
+        raise InputError(f"{name}: its tracks change midway; copy its audio into a file of its own") from error
     except (av.InvalidDataError, av.EOFError) as error:
         raise InputError(f"{name}: not audio that FFmpeg can decode, or damaged") from error
     except av.error.PatchWelcomeError as error:

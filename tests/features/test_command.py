@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from stream_seg import Extractor
-from stream_seg.analysis.feature_choice import FEATURES, REFERENCE_SET
 from stream_seg.audio import BLOCK_SECONDS
+from stream_seg.config.feature_choice import FEATURES, REFERENCE_SET
 from stream_seg.config.features import FeatureSettings
 from stream_seg.feature_files import write_features
 from tests.support.music import noise, tone, write

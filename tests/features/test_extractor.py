@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from stream_seg import Extractor
-from stream_seg.analysis.feature_choice import FEATURES, REFERENCE_SET, feature_weights
 from stream_seg.analysis.kernels import INSTRUCTION_SETS, lib
 from stream_seg.audio import BLOCK_SIZE
+from stream_seg.config.feature_choice import FEATURES, REFERENCE_SET, feature_weights
 from stream_seg.config.features import FeatureSettings
 from stream_seg.errors import InputError, SettingsError
 from tests.support.music import noise, tone
