@@ -19,7 +19,7 @@ from stream_seg.audio import BLOCK_SECONDS
 from training.network import write_table
 from training.sections_network import Array, Network, fit
 from training.sections_study import QUESTIONS, study
-from training.sections_takes import SYNTHETIC, Take, more_songs, takes
+from training.sections_takes import GUISES, SYNTHETIC, Take, more_songs, takes
 
 GENRES = list(TEMPI)
 ROUNDS = 3
@@ -27,7 +27,9 @@ ROUNDS = 3
 REACH_SECONDS = 0.45
 NEAR_SECONDS = 1.5
 # What a synthetic row counts beside a real one: they teach phrases and harmony, but are tidier than any band.
-SYNTHETIC_SHARE = 0.4
+SYNTHETIC_SHARE = 0.6
+MISLED_SHARE = 0.2
+STRETCH_BLOCKS = 3000
 TABLES = Path(__file__).parent.parent / "cext" / "sections"
 
 Networks = dict[str, Network]
@@ -50,6 +52,21 @@ def _is_same(rows: Records, form: Form) -> np.ndarray:
     """Whether the next few seconds have the label that most of the earlier section has."""
     within = np.linspace(rows["earlier_from"], rows["earlier_to"], 7)[1:-1] * BLOCK_SECONDS
     return (form.labels_at(within) == form.labels_at(rows["block"] * BLOCK_SECONDS + 3.5)).mean(axis=0)[:, None] > 0.5
+
+
+def misled(beats: Records, rng: np.random.Generator) -> Records:
+    """The grid, late by a half to three beats in some stretches.
+
+    The beat tracker was fitted on the corpus's songs, so it finds their bars more surely than it will find others'.
+    """
+    result = beats.copy()
+    for start in range(0, len(beats), STRETCH_BLOCKS):
+        if rng.random() < MISLED_SHARE:
+            blocks = np.arange(start, min(start + STRETCH_BLOCKS, len(beats)))
+            delay = round(rng.choice([0.5, 0.5, 1, 2, 2, 3]) * np.median(beats["period"][blocks]))
+            result[blocks] = beats[np.maximum(blocks - delay, 0)]
+            result["position"][blocks] += delay
+    return result
 
 
 def listen(
@@ -93,15 +110,19 @@ def main() -> None:
     parser.add_argument("packages", type=Path, help="the folder in which the corpus's music packages are unpacked")
     parser.add_argument("cache", type=Path, help="a folder for about 4 GB of frames")
     arguments = parser.parse_args()
-    songs = read_songs(arguments.corpus)
-    heard = [
-        (take, beat_states(take.frames)) for take in takes(songs + more_songs(arguments.packages), arguments.cache)
-    ]
-    examples, _ = listen(heard, {})
+    songs, more = read_songs(arguments.corpus), more_songs(arguments.packages)
+    guises = {f"{song.audio.stem}-{number}" for song in songs for number in range(1, GUISES)}
+    rng, heard = np.random.default_rng(0), []
+    for take in takes(songs + more, arguments.cache):
+        beats = beat_states(take.frames)
+        heard.append((take, misled(beats, rng) if take.name in guises else beats))
+    examples, _ = listen(heard[::3], {})
+    examples.pop("same", None)  # without networks there were no boundaries, and so no sections to compare
     for number in range(ROUNDS):
         examples, runs = listen(heard, {genre: fit_without(examples, genre) for genre in GENRES})
-        figures = table([runs[f"{song.audio.stem}-0"] for song in songs])
-        print(f"Round {number + 1}, each genre left out:\n{figures}\n", flush=True)
+        for title, group in (("the corpus", songs), ("the further songs", more)):
+            figures = table([runs[f"{song.audio.stem}-0"] for song in group])
+            print(f"Round {number + 1}, {title}, each genre left out:\n{figures}\n", flush=True)
     write_tables(fit_without(examples, None))
 
 

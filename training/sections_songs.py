@@ -148,7 +148,8 @@ def compose(seed: int) -> tuple[Samples, Form]:
     form, eighths, key = str(rng.choice(FORMS)), rng.choice([8] * 9 + [6]), rng.integers(54, 66)
     passages, drums = _arrange(rng, form, eighths), _drums(rng)
     eighth_samples, looseness = 30 * SAMPLE_RATE / rng.uniform(85, 165), rng.choice([0, 1])
-    fill_share, crash_share = rng.choice([0, 0.4, 0.8], 2)
+    fill_share, crash_share, pickup_share = rng.choice([0, 0.4, 0.8], 3)
+    overhang = rng.choice([0, 0.3, 1])  # eighths by which a note outlasts its place
     mix = np.zeros(round(1.2 * eighth_samples * eighths * (sum(passages[name].bars for name in form) + 2)), np.float32)
     now, pace, edges = 0.0, 0.0, [0.0]
 
@@ -156,15 +157,22 @@ def compose(seed: int) -> tuple[Samples, Form]:
         place = mix[max(round(now + delay_eighths * eighth_samples + looseness * rng.normal(0, 350)), 0) :][: len(wave)]
         place += np.float32(gain * rng.lognormal(0, 0.04 + 0.15 * looseness)) * wave[: len(place)]
 
-    for name in form:
-        passage = passages[name]
+    def sound(passage: Passage, part: str, degree: int, length: int, gain: float) -> None:
+        pitch = key + 12 * (degree // 7) + SCALE[degree % 7]
+        wave = _tone(passage.voices[part], int(pitch), round((length + overhang) * eighth_samples))
+        play(wave, gain * {"bass": 0.9, "melody": 0.6}.get(part, 0.25))
+
+    for name, next_name in zip(form, form[1:] + form[0], strict=True):
+        passage, following = passages[name], passages[next_name]
+        pickup_from = eighths - rng.integers(1, 4) * (rng.random() < pickup_share)
         for bar in range(passage.bars):
             is_last = bar == passage.bars - 1
             has_fill = rng.random() < fill_share * (1 if is_last else 0.3 * (bar % 4 == 3))
             fill_from = eighths - rng.choice([2, 4]) if has_fill else eighths
             rests = has_fill and is_last and rng.random() < 0.3
             if rng.random() < crash_share * (1 if bar == 0 else 0.3 * (bar % 4 == 0)):
-                play(drums["crash"], passage.gains["kick"])
+                play(drums["crash"], 1)
+                play(drums["kick"], 0.8)
             pace = 0.95 * pace + looseness * rng.normal(0, 0.006)
             for eighth in range(eighths):
                 swell = 0.3 + (bar + eighth / eighths) / passage.bars if passage.rises else 1
@@ -175,9 +183,9 @@ def compose(seed: int) -> tuple[Samples, Form]:
                     if part in drums:
                         play(drums[part], gain)
                     else:
-                        pitch = key + 12 * (degree // 7) + SCALE[degree % 7]
-                        wave = _tone(passage.voices[part], int(pitch), round(length * eighth_samples))
-                        play(wave, gain * {"bass": 0.9, "melody": 0.6}.get(part, 0.25))
+                        sound(passage, part, degree, length, gain)
+                if is_last and eighth >= pickup_from:
+                    sound(following, "melody", eighth - 4, 1, following.gains["melody"])
                 if eighth >= fill_from or passage.rises:
                     for delay in (0, 0.5):
                         play(drums[rng.choice(["snare", "tom"])], 0.7 * swell * passage.gains["snare"], delay)

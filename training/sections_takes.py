@@ -21,7 +21,8 @@ from stream_seg.sources.decode import read_mono
 from training.sections_songs import compose
 
 GUISES = 7
-SYNTHETIC_SONGS = 64
+SYNTHETIC_SONGS = 150
+CROWDS = 8
 SYNTHETIC = "synthetic"
 
 Piece = tuple[Samples, Form]
@@ -111,6 +112,12 @@ def _synthetic(seed: int, rng: np.random.Generator) -> Piece:
     return _coloured(compose(seed), rng, 1)
 
 
+def _crowd(rng: np.random.Generator) -> Piece:
+    """The room between two songs."""
+    hiss = rng.standard_normal(90 * SAMPLE_RATE, np.float32) / 1000
+    return _coloured(_joined([add_crowd(hiss, rng, rng.uniform(10, 35))], "A"), rng, rng.uniform(0.7, 1.4))
+
+
 def _take(folder: Path, name: str, genre: str, make: Callable[[np.random.Generator], Piece]) -> Take:
     frames_path, form_path = folder / f"{name}.npy", folder / f"{name}.form"
     if not form_path.exists():
@@ -141,3 +148,5 @@ def takes(songs: Sequence[Song], folder: Path) -> Iterator[Take]:
         _read.cache_clear()
     for seed in range(SYNTHETIC_SONGS):
         yield _take(folder, f"{SYNTHETIC}{seed}", SYNTHETIC, partial(_synthetic, seed))
+    for number in range(CROWDS):
+        yield _take(folder, f"crowd{number}", SYNTHETIC, _crowd)

@@ -116,7 +116,8 @@ static void note_distances(ss_evidence *evidence, const surroundings *sound, int
     for (int pair = 0; pair < SS_LENGTH(pairs); pair++)
         ss_note_ratio(evidence, ss_descriptor_distance(pairs[pair][0], pairs[pair][1], aspect), spread);
     for (int i = ss_aspect_first(aspect); i < ss_aspect_first(aspect + 1); i++) {
-        float deviations = (sound->after.values[i] - sound->phrase.values[i]) / sqrtf(sound->variance.values[i] + 0.05f);
+        float step = sound->after.values[i] - sound->phrase.values[i];
+        float deviations = step / sqrtf(sound->variance.values[i] + 0.05f);
         squares += deviations * deviations;
         rise = ss_max(rise, deviations);
         fall = ss_max(fall, -deviations);

@@ -4,6 +4,8 @@
 /* The probability that each notice needs at the default sensitivity. Higher trades recall for precision. */
 #define UPCOMING_PROBABILITY 0.4f
 static const float needed_probability[SS_AGES] = {0.43f, 0.65f, 0.42f};
+/* A boundary after which the same section begins again needs more, since little changes there. */
+#define AGAIN_PROBABILITY 0.6f
 /* A change that the early judgement believes less than this is cancelled without waiting for the late one. */
 #define HOPELESS_PROBABILITY 0.08f
 
@@ -90,7 +92,6 @@ static neighbourhood survey(const ss_marks *marks, const ss_mark *centre)
 
 void ss_send_boundary(ss_sections *sections, ss_change *change, int64_t step, ss_notice notice, ss_notices *out)
 {
-    ss_labels_name(&sections->labels, &sections->judge, &sections->hearing, step, &notice);
     ss_labels_begin(&sections->labels, &sections->hearing.timeline, step, &notice);
     ss_changes_confirm(&sections->changes, change, notice, out);
     ss_changes_cancel_between(&sections->changes, INT64_MIN, step + SS_SHORTEST_STEPS, out);
@@ -106,10 +107,14 @@ static void decide_boundary(ss_sections *sections, const ss_mark *mark, int age,
     ss_change *change = ss_changes_near(&sections->changes, mark->step, SAME_CHANGE_STEPS);
     if (change && change->is_of_hush)
         return;
-    if (mark->belief >= near.highest && near.has_edge && suffices(sections, near.probability, needed_probability[age])) {
+    if (mark->belief >= near.highest && near.has_edge &&
+        suffices(sections, near.probability, needed_probability[age])) {
         ss_notice notice = {.type = SS_NOTICE_BOUNDARY, .block = mark->stream_block};
         ss_describe_change(&notice, &sections->hearing, mark->step, near.probability);
-        ss_send_boundary(sections, change, mark->step, notice, out);
+        ss_labels_name(&sections->labels, &sections->judge, &sections->hearing, mark->step, &notice);
+        if (notice.label != ss_labels_present(&sections->labels)->label ||
+            suffices(sections, near.probability, AGAIN_PROBABILITY))
+            ss_send_boundary(sections, change, mark->step, notice, out);
     } else if (change && change->step <= mark->step && !suffices(sections, near.probability, HOPELESS_PROBABILITY)) {
         ss_changes_cancel(&sections->changes, change, out);
     }
@@ -117,7 +122,8 @@ static void decide_boundary(ss_sections *sections, const ss_mark *mark, int age,
 
 static bool has_reached(const ss_hearing *hearing, int64_t index, int age_steps)
 {
-    return index < hearing->marks.count && hearing->timeline.steps - ss_mark_at(&hearing->marks, index)->step >= age_steps;
+    const ss_marks *marks = &hearing->marks;
+    return index < marks->count && hearing->timeline.steps - ss_mark_at(marks, index)->step >= age_steps;
 }
 
 void ss_decide(ss_sections *sections, ss_notices *out)

@@ -29,7 +29,7 @@ void ss_decide(ss_sections *sections, ss_notices *out);
 /* No more of this sound will come: decides on the marks before `step` as they stand, and cancels all else. */
 void ss_decide_rest(ss_sections *sections, int64_t step, ss_notices *out);
 
-/* Labels the boundary at `step` that the notice describes, and sends it as the end of `change`, which may be NULL. */
+/* Sends the boundary at `step` that the notice describes, as the end of `change`, which may be NULL. */
 void ss_send_boundary(ss_sections *sections, ss_change *change, int64_t step, ss_notice notice, ss_notices *out);
 
 #endif

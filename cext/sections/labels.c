@@ -16,6 +16,11 @@ typedef struct {
 
 static int slot_of(int64_t index) { return (int)(index % SS_REMEMBERED_SECTIONS); }
 
+const ss_section *ss_labels_present(const ss_labels *labels)
+{
+    return &labels->ring[slot_of(ss_later(labels->count - 1, 0))];
+}
+
 static int64_t opening_step(int64_t step, int span) { return step + (span + 1) * SS_SPAN_STEPS - 1; }
 
 /* Describes the present section as it is up to step `end`, while the timeline still holds its start. */
@@ -63,7 +68,8 @@ static comparison compare(const ss_section *section, const ss_timeline *timeline
         if (result.is_in_history && aspect < SS_COMPARED) {
             int from = (int)ss_later(start_lag - slip, start_lag / 2);
             distances[AT_START] = ss_profile_best(&profiles[aspect], from, start_lag + slip).distance;
-            distances[WITHIN] = ss_profile_best(&profiles[aspect], (int)ss_earlier(end_lag, from), start_lag + 2).distance;
+            from = (int)ss_earlier(end_lag, from);
+            distances[WITHIN] = ss_profile_best(&profiles[aspect], from, start_lag + 2).distance;
         }
     }
     return result;
@@ -113,7 +119,7 @@ static const ss_section *find_same(const ss_labels *labels, const ss_judge *judg
             }
     }
 
-    const ss_section *present = &labels->ring[slot_of(labels->count - 1)], *same = NULL;
+    const ss_section *present = ss_labels_present(labels), *same = NULL;
     float highest = SAME_PROBABILITY;
     for (int slot = 0; slot < count; slot++) {
         const ss_section *section = &labels->ring[slot];
@@ -157,7 +163,7 @@ void ss_labels_name(ss_labels *labels, const ss_judge *judge, const ss_hearing *
 
 void ss_labels_foresee(const ss_labels *labels, int64_t precedent, ss_notice *notice)
 {
-    ss_kind present = labels->ring[slot_of(ss_later(labels->count - 1, 0))].kind;
+    ss_kind present = ss_labels_present(labels)->kind;
     notice->kind = present == SS_KIND_BREAK || present == SS_KIND_BUILD ? SS_KIND_DROP : SS_KIND_CHANGE;
     notice->label = labels->label_count;
     for (int slot = 0; precedent >= 0 && slot < ss_earlier(labels->count, SS_REMEMBERED_SECTIONS); slot++) {
@@ -172,7 +178,7 @@ void ss_labels_foresee(const ss_labels *labels, int64_t precedent, ss_notice *no
 void ss_labels_begin(ss_labels *labels, const ss_timeline *timeline, int64_t step, const ss_notice *notice)
 {
     describe_present(labels, timeline, step);
-    int previous = labels->count ? labels->ring[slot_of(labels->count - 1)].label : -1;
+    int previous = labels->count ? ss_labels_present(labels)->label : -1;
     labels->ring[slot_of(labels->count++)] =
         (ss_section){.step = step, .label = notice->label, .previous_label = previous, .kind = notice->kind};
     labels->label_count += notice->label == labels->label_count;

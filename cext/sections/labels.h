@@ -25,6 +25,9 @@ typedef struct {
     ss_section ring[SS_REMEMBERED_SECTIONS];
 } ss_labels;
 
+/* The section that began last; all zeros before the first. */
+const ss_section *ss_labels_present(const ss_labels *labels);
+
 /* Call after each step. */
 void ss_labels_advance(ss_labels *labels, const ss_timeline *timeline);
 

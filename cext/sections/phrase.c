@@ -73,7 +73,7 @@ static void note_lengths(ss_evidence *evidence, const start *starts, int count)
             longer -= starts[i].latest * ss_clamp(3.5f - 3 * starts[i].steps / limit, 0, 1);
         ss_note(evidence, longer);
     }
-    float as_last[3] = {0}, as_any = 0, usual = 0, total = 0.3f;
+    float as_last[3] = {0}, as_any = 0, oldest_steps = 0, total = 0.3f;
     for (int i = 0; i < count; i++) {
         if (starts[i].latest < FAINT_BELIEF)
             continue;
@@ -83,7 +83,8 @@ static void note_lengths(ss_evidence *evidence, const start *starts, int count)
                 float length = starts[begin].steps - starts[end].steps;
                 if (length > (end == i ? 2 : 1) * starts[i].steps + LENGTH_SLACK_STEPS)
                     break;
-                same += starts[end].belief * starts[begin].belief * ss_bump(length - starts[i].steps, LENGTH_SLACK_STEPS);
+                float belief = starts[end].belief * starts[begin].belief;
+                same += belief * ss_bump(length - starts[i].steps, LENGTH_SLACK_STEPS);
                 for (int ratio = 0; end == i && ratio < 3; ratio++)
                     as_last[ratio] += starts[i].latest * starts[begin].belief *
                                       ss_bump(length * (float)(1 << ratio) / 2 - starts[i].steps, LENGTH_SLACK_STEPS);
@@ -92,12 +93,12 @@ static void note_lengths(ss_evidence *evidence, const start *starts, int count)
     }
     for (int i = 0; i < count; i++) {
         total += starts[i].belief;
-        usual = starts[i].steps;
+        oldest_steps = starts[i].steps;
     }
     for (int ratio = 0; ratio < 3; ratio++)
         ss_note(evidence, as_last[ratio]);
     ss_note(evidence, as_any);
-    ss_note(evidence, logf((usual + SS_STEPS(16)) / (total + 1) / SS_STEPS(16)));
+    ss_note(evidence, logf((oldest_steps + SS_STEPS(16)) / (total + 1) / SS_STEPS(16)));
 }
 
 /* Whether the time since the section began is a period of the music, as are its half and quarter: no grid is needed. */
@@ -116,7 +117,8 @@ static void note_periods(ss_evidence *evidence, const ss_hearing *hearing, const
             int from = (int)ss_later(lag - around, lag / 2);
             float distance = ss_profile_at(&profile, lag);
             fit += starts[i].latest * ss_log_ratio(ss_profile_mean(&profile, from, lag + around), distance);
-            shortfall += starts[i].latest * ss_log_ratio(distance, ss_profile_best(&profile, from, lag + around).distance);
+            ss_match best = ss_profile_best(&profile, from, lag + around);
+            shortfall += starts[i].latest * ss_log_ratio(distance, best.distance);
         }
         ss_note(evidence, fit);
         ss_note(evidence, shortfall);

@@ -88,8 +88,10 @@ static void follow_hush(ss_sections *sections, const ss_music_frame *frame, ss_n
         cue_hush(sections, step, notice, out);
     if (news == SS_HUSH_STOPPED)
         ss_decide_rest(sections, step - ENDING_STEPS, out);
-    if (news == SS_HUSH_STOPPED || news == SS_HUSH_RESUMED)
+    if (news == SS_HUSH_STOPPED || news == SS_HUSH_RESUMED) {
+        ss_labels_name(&sections->labels, &sections->judge, &sections->hearing, step, &notice);
         ss_send_boundary(sections, hush_change(&sections->changes), step, notice, out);
+    }
     if (news == SS_HUSH_MISTAKEN) {
         cancel_hush(sections, out);
         if (ss_hush_is_silent(hush))
