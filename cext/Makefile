@@ -12,6 +12,9 @@ else ifeq ($(VARIANT),arm64)
 CC := aarch64-linux-gnu-gcc
 CFLAGS += -O3 -static
 RUNNER := qemu-aarch64
+else ifeq ($(VARIANT),fuzzer)
+CC := clang
+CFLAGS += -O2 $(SANITIZE) -fsanitize=fuzzer -fno-sanitize-coverage=trace-cmp
 endif
 
 OBJECTS := $(patsubst %.c,$(OUT)/%.o,$(filter-out tests/%,$(wildcard */*.c)))
@@ -20,6 +23,12 @@ TESTS := $(patsubst %.c,$(OUT)/%,$(wildcard tests/test_*.c))
 test: $(TESTS)
 	@set -e; for program in $^; do $(RUNNER) $$program; echo "ok $(VARIANT) $${program##*/}"; done
 
+# Needs clang and its runtime (Debian: libclang-rt-14-dev).
+FUZZ_SECONDS ?= 300
+fuzz: $(OUT)/tests/fuzz
+	@mkdir -p $(OUT)/corpus
+	$< $(OUT)/corpus -max_len=256 -len_control=0 -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(OUT)/
+
 $(OUT)/tests/%: $(OUT)/tests/%.o $(OBJECTS)
 	@$(CC) $(CFLAGS) $^ -lm -o $@
 
@@ -27,6 +36,6 @@ $(OUT)/%.o: %.c
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) -c $< -o $@
 
-.PHONY: test
+.PHONY: test fuzz
 .SECONDARY:
 -include $(wildcard $(OUT)/*/*.d)

@@ -8,7 +8,7 @@ typedef struct ss_mixdown ss_mixdown;
 
 /* NULL if there are no channels, or no memory. */
 ss_mixdown *ss_mixdown_new(size_t channels);
-void ss_mixdown_delete(ss_mixdown *mixdown);
+void ss_mixdown_free(ss_mixdown *mixdown);
 
 /* Writes the mean of each interleaved frame to `mono`, with no delay, and returns the sum of its squares.
  * A sample that is not finite, or is absurdly large, counts as 0. The result does not depend on how the frames are

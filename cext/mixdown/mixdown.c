@@ -10,8 +10,6 @@
 /* Frames between decisions. Shorter mends an inverted channel sooner; longer is fooled less by wide bass. */
 #define WINDOW 2048
 #define LANES 8
-/* Above integer samples stored as floats, and far below what would overflow a sum of squares. */
-#define LARGEST_SAMPLE 1e10f
 /* Below this, squares would be denormal, and slow. */
 #define SMALLEST_SAMPLE 1e-15f
 /* A correlation this low in a single window can only be a wiring fault. */
@@ -41,7 +39,7 @@ ss_mixdown *ss_mixdown_new(size_t channels)
     mixdown->window = calloc(channels, WINDOW * sizeof(float));
     mixdown->polarities = calloc(channels, sizeof(polarity));
     if (!mixdown->window || !mixdown->polarities) {
-        ss_mixdown_delete(mixdown);
+        ss_mixdown_free(mixdown);
         return NULL;
     }
     for (size_t channel = 0; channel < channels; channel++)
@@ -49,7 +47,7 @@ ss_mixdown *ss_mixdown_new(size_t channels)
     return mixdown;
 }
 
-void ss_mixdown_delete(ss_mixdown *mixdown)
+void ss_mixdown_free(ss_mixdown *mixdown)
 {
     if (mixdown) {
         free(mixdown->window);
@@ -102,8 +100,8 @@ static void decide_polarities(ss_mixdown *mixdown)
 static inline void gather(float *restrict own, const float *restrict samples, size_t stride, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        float sample = samples[i * stride], size = fabsf(sample);
-        own[i] = (size <= LARGEST_SAMPLE) & (size >= SMALLEST_SAMPLE) ? sample : 0;
+        float sample = ss_clean(samples[i * stride]);
+        own[i] = fabsf(sample) >= SMALLEST_SAMPLE ? sample : 0;
     }
 }
 

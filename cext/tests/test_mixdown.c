@@ -19,8 +19,8 @@ static void hostile_input_gives_the_same_finite_mix_in_any_pieces(size_t channel
     }
     for (size_t i = 0; i < FRAMES; i++)
         CHECK(isfinite(whole[i]) && whole[i] == pieces[i]);
-    ss_mixdown_delete(first);
-    ss_mixdown_delete(second);
+    ss_mixdown_free(first);
+    ss_mixdown_free(second);
 }
 
 int main(void)

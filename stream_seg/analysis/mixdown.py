@@ -58,7 +58,7 @@ class Mixdown:
         kernel = lib.ss_mixdown_new(channels)
         if kernel == ffi.NULL:
             raise MemoryError
-        self._kernel = ffi.gc(kernel, lib.ss_mixdown_delete)
+        self._kernel = ffi.gc(kernel, lib.ss_mixdown_free)
         # Interpolating from a lower rate would put its images in the audible band.
         quality = "QQ" if self._prompt and rate > SAMPLE_RATE else "HQ"
         self._resampler = None if rate == SAMPLE_RATE else soxr.ResampleStream(rate, SAMPLE_RATE, 1, quality=quality)

@@ -1,5 +1,8 @@
+import json
+from contextlib import suppress
+
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream_seg.config.load import load_settings
@@ -112,3 +115,26 @@ def test_any_default_name_fits_a_topic(prefix, rest):
     name = default_name(prefix + rest)
     check_name(name, "name")
     assert not set(name) & set("/+#")
+
+
+KEYS = "node preset sources url name input analysis feature features alarms mqtt broker web port journal path ca_file"
+LEAVES = st.sampled_from([0, -1, 1.5, 2**70, True, "", "-", "~nobody-here/x", "\0", "device:", "http://[", "mix"])
+VALUES = st.recursive(
+    LEAVES,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=2),
+)
+
+
+def as_toml(value):
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {as_toml(inner)}" for key, inner in value.items()) + "}"
+    return f"[{', '.join(map(as_toml, value))}]" if isinstance(value, list) else json.dumps(value)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(KEYS.split()), VALUES)
+def test_any_file_loads_or_is_refused_with_a_message(tmp_path_factory, key, value):
+    path = tmp_path_factory.getbasetemp() / "any.toml"
+    path.write_text(f"{key} = {as_toml(value)}")
+    with suppress(SettingsError):
+        assert load_settings(path).sources

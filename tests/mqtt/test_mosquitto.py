@@ -93,7 +93,8 @@ def test_after_an_outage_boundaries_come_late_states_return_and_no_cue_is_stale(
             wait_until(lambda: len(subscriber.events("/boundary")) == len(CHANGES) and subscriber.events("/segments"))
     assert subscriber.events("/boundary") == [event | {"late": True} for event in program.events("boundary")]
     assert program.events("cue")
-    assert {message["topic"].split("/")[-1] for message in subscriber.messages()} == {"status", "boundary", "segments"}
+    kinds = {message["topic"].split("/")[-1] for message in subscriber.messages()}
+    assert kinds == {"status", "boundary", "item", "segments"}
 
 
 def test_a_restarted_broker_gets_the_state_again(mosquitto, node):
