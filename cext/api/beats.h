@@ -41,8 +41,8 @@ void ss_beats_process(ss_beats *beats, const ss_music_frame *frames, size_t coun
 /* So many blocks were lost. The grid runs on through a short gap and is sought anew after a long one. */
 void ss_beats_gap(ss_beats *beats, int64_t block_count);
 
-/* The operator tapped a beat just now. Three or more even taps set the tempo and the phase, which then keep in step with
- * the music, and hold until it has had another tempo, or been silent, for 12 s. */
+/* The operator tapped a beat just now. Three or more even taps set the tempo and the phase, which then keep in step
+ * with the music, and hold until it has had another tempo, or been silent, for 12 s. */
 void ss_beats_tap(ss_beats *beats);
 
 /* The operator says that the beat nearest to now is the first of its bar. That holds for 512 beats, or until

@@ -23,16 +23,17 @@ typedef struct {
     float level_dbfs;     /* RMS of this block; a full-scale square wave has 0 */
     float reference_dbfs; /* the loud parts' level: rises in about 2 s, falls in about 20 s, rests in digital silence */
     float level_db;       /* level_dbfs - reference_dbfs, floored */
-    float flatness;       /* geometric over arithmetic mean magnitude up to 8 kHz: tone 0, white noise 0.85, silence 1 */
+    float flatness;       /* of the magnitudes up to 8 kHz: tone 0, white noise 0.85, silence 1 */
 
-    /* Power against the reference in mel-like bands, floored. Add `reference_dbfs` for levels that do not drift with it.
-     * Centres: band 0 at 52 Hz, 3 at 135, 10 at 450, 16 at 980, 26 at 2.9 kHz, 38 at 9.5 kHz; band 39 is all above 11 kHz.
-     * The window is 46 ms long for bands 0 to 9 and 23 ms for the rest, and ends with the block. */
+    /* Power against the reference in mel-like bands, floored. Add `reference_dbfs` for levels that do not drift with
+     * it. Centres: band 0 at 52 Hz, 3 at 135, 10 at 450, 16 at 980, 26 at 2.9 kHz, 38 at 9.5 kHz; band 39 is all above
+     * 11 kHz. The window is 46 ms long for bands 0 to 9 and 23 ms for the rest, and ends with the block. */
     float bands_db[SS_MUSIC_BANDS];
     /* Mean rise in dB over the two blocks before, in bands 0-3 (kick, bass), 4-15, 16-27 and 28-39 (hats). */
     float onset[SS_MUSIC_ONSET_BANDS];
 
-    /* Harmony, from the spectral peaks of the last 186 ms. Pitch class 0 is C. A chroma has length 1, or 0 in silence. */
+    /* Harmony, from the spectral peaks of the last 186 ms. Pitch class 0 is C. A chroma has length 1, or 0 in
+     * silence. */
     float chroma[SS_MUSIC_PITCH_CLASSES];      /* 131 Hz to 2 kHz */
     float bass_chroma[SS_MUSIC_PITCH_CLASSES]; /* 33 to 247 Hz */
     float notes[SS_MUSIC_NOTES];               /* amplitude against the reference per semitone, from C1 (33 Hz) */

@@ -26,8 +26,9 @@ static const double LONGEST_GAP_SECONDS = 4;
 static const double OLDEST_HINT_SECONDS = 16;
 static const double HINT_REACH_BEATS = 0.25;
 
-/* When the fit falls from the first to the second, the piece has probably changed. The network's memory of the old tempo
- * would then favour a related one, so it starts afresh. A higher second finds new tracks sooner, and trips on fills. */
+/* When the fit falls from the first to the second, the piece has probably changed. The network's memory of the old
+ * tempo would then favour a related one, so it starts afresh. A higher second finds new tracks sooner, and trips on
+ * fills. */
 static const float FIRM_FIT = 3.0f;
 static const float LOST_FIT = 1.5f;
 /* A tapped grid yields after so long of silence, or of a sure pulse that it does not fit. */
@@ -190,7 +191,8 @@ static void hear_step(ss_beats *self, const ss_music_frame *frame, const float *
         follow_lattice(self, frame, is_silent);
 }
 
-/* The place in the bar is fixed when a beat falls, so that it agrees with the event until the operator says otherwise. */
+/* The place in the bar is fixed when a beat falls, so that it agrees with the event until the operator says
+ * otherwise. */
 static void report(ss_beats *self)
 {
     ss_beat_state *state = &self->state;
@@ -277,6 +279,7 @@ void ss_beats_mark_downbeat(ss_beats *self)
 void ss_beats_hint_section(ss_beats *self, double position, float strength)
 {
     const double age = (double)self->now - position, beats = self->beats - age * self->rate;
-    if (fabs(age) <= OLDEST_HINT_SECONDS * BLOCKS_PER_SECOND && strength > 0 && fabs(remainder(beats, 1.0)) < HINT_REACH_BEATS)
+    if (fabs(age) <= OLDEST_HINT_SECONDS * BLOCKS_PER_SECOND && strength > 0 &&
+        fabs(remainder(beats, 1.0)) < HINT_REACH_BEATS)
         ss_bars_favour(&self->bars, llround(beats), ss_min(strength, 1.0f));
 }

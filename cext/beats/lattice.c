@@ -26,8 +26,8 @@ static const float JUMP = 1e-5f;
 /* Another grid must be so many times as likely to replace the one that is followed. */
 static const float LOYALTY = 3.0f;
 
-/* A steady tempo between two rows settles on one of them, and the phase keeps slipping. All rows are tuned by this share
- * of each slip, up to half their spacing. More finds the exact tempo sooner, and makes it restless. */
+/* A steady tempo between two rows settles on one of them, and the phase keeps slipping. All rows are tuned by this
+ * share of each slip, up to half their spacing. More finds the exact tempo sooner, and makes it restless. */
 static const float TUNING_RATE = 0.02f;
 static const float WIDEST_TUNING = 0.008f;
 
@@ -179,7 +179,8 @@ static void drift(ss_lattice *self, float total)
     for (int row = 0; row < TEMPI; row++)
         for (int cell = 0; cell < PHASES; cell++)
             self->cells[row][cell] = stay * self->moved[row + 1][cell] +
-                                     move * (self->moved[row][cell] + self->moved[row + 2][cell]) + JUMP / (TEMPI * PHASES);
+                                     move * (self->moved[row][cell] + self->moved[row + 2][cell]) +
+                                     JUMP / (TEMPI * PHASES);
 }
 
 /* The mean of the cells around one. */
@@ -196,7 +197,8 @@ static ss_pulse pulse_near(const ss_lattice *self, int row, int cell)
         mass += row_mass, offset += row_offset, rate += row_mass * self->rates[near];
     }
     const double phase = (cell + offset / mass) / PHASES;
-    return (ss_pulse){.phase = phase - floor(phase), .rate = (1 + self->tuning) * rate / mass, .confidence = ss_min(mass, 1.0f)};
+    rate *= (1 + self->tuning) / mass;
+    return (ss_pulse){.phase = phase - floor(phase), .rate = rate, .confidence = ss_min(mass, 1.0f)};
 }
 
 static void renew(ss_lattice *self, int blocks)
@@ -204,7 +206,8 @@ static void renew(ss_lattice *self, int blocks)
     int best_row = 0, best_cell = 0;
     drift(self, advance(self, blocks, &best_row));
     const double phase = self->pulse.phase + self->pulse.rate * blocks;
-    self->pulse = pulse_near(self, (int)(row_of(self->pulse.rate / (1 + self->tuning)) + 0.5), (int)(phase * PHASES + 0.5) % PHASES);
+    const int row = (int)(row_of(self->pulse.rate / (1 + self->tuning)) + 0.5);
+    self->pulse = pulse_near(self, row, (int)(phase * PHASES + 0.5) % PHASES);
     const float slip = (float)(remainder(self->pulse.phase - phase, 1.0) / (self->pulse.rate * RENEWAL_BLOCKS));
     self->tuning = within(self->tuning + TUNING_RATE * within(slip, 2 * WIDEST_TUNING), WIDEST_TUNING);
     if (self->pulse.confidence * LOYALTY >= 1.0f)

@@ -10,8 +10,8 @@ typedef struct {
     float confidence; /* the probability of the tempi and phases around it */
 } ss_pulse;
 
-/* Where the tempo is a simple multiple of the heard one, within a share of `tolerance`, makes it exactly that, moves the
- * phase onto the nearest of the heard grid's subdivisions, and returns true. */
+/* Where the tempo is a simple multiple of the heard one, within a share of `tolerance`, makes it exactly that, moves
+ * the phase onto the nearest of the heard grid's subdivisions, and returns true. */
 bool ss_pulse_align(ss_pulse *pulse, const ss_pulse *heard, double tolerance);
 
 #endif

@@ -115,7 +115,8 @@ static void describe_repetition(ss_pulse_describer *self, float *restrict inputs
     const float scale = 1.0f / (self->correlation[0] + CORRELATION_RATE * values[0] * values[0] + 0.005f);
     float weights[SS_PULSE_LAGS];
     for (int lag = 0; lag < SS_PULSE_LAGS; lag++) {
-        self->correlation[lag] += CORRELATION_RATE * (values[0] * self->envelopes[0][newest + lag] - self->correlation[lag]);
+        self->correlation[lag] +=
+            CORRELATION_RATE * (values[0] * self->envelopes[0][newest + lag] - self->correlation[lag]);
         const float likeness = ss_max(self->correlation[lag] * scale, 0.0f);
         weights[lag] = likeness * likeness;
     }

@@ -21,7 +21,8 @@ bool ss_taps_add(ss_taps *self, int64_t now, ss_pulse *tapped)
             return false;
         if (interval > LONGEST_INTERVAL)
             keep_last(self, 0);
-        else if (self->count > 1 && fabs((double)interval * (self->count - 1) / (double)(last - self->blocks[0]) - 1) > UNEVENNESS)
+        else if (self->count > 1 &&
+                 fabs((double)interval * (self->count - 1) / (double)(last - self->blocks[0]) - 1) > UNEVENNESS)
             keep_last(self, 1);
         else if (self->count == SS_TAPS_KEPT)
             keep_last(self, SS_TAPS_KEPT - 1);

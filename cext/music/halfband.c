@@ -3,7 +3,8 @@
 #include <string.h>
 
 /* A sinc under a Kaiser window (beta 5.5), from the middle outwards; the middle tap itself is one half. */
-static const float TAPS[SS_HALFBAND_PAIRS] = {0.3130720f, -0.0906995f, 0.0406393f, -0.0181029f, 0.0068718f, -0.0017807f};
+static const float TAPS[SS_HALFBAND_PAIRS] =
+    {0.3130720f, -0.0906995f, 0.0406393f, -0.0181029f, 0.0068718f, -0.0017807f};
 
 void ss_halfband_split(ss_halfband *restrict filter, const float *restrict samples, size_t count, float *restrict low,
                        float *restrict high)

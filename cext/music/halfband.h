@@ -14,7 +14,8 @@ typedef struct {
     float odd[SS_HALFBAND_HISTORY + SS_BLOCK_SIZE / 2];
 } ss_halfband;
 
-/* Reads 2 * `count` samples, at most a block, and writes `count` of the spectrum's lower half and as many of the upper. */
+/* Reads 2 * `count` samples, at most a block, and writes `count` of the spectrum's lower half and as many of the
+ * upper. */
 void ss_halfband_split(ss_halfband *filter, const float *samples, size_t count, float *low, float *high);
 
 #endif

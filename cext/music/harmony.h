@@ -8,7 +8,8 @@
 #define SS_HARMONY_SIZE 1024
 #define SS_HARMONY_RATE (SS_SAMPLE_RATE / 8.0f)
 
-/* Fills the frame's harmony fields from a Hann-windowed power spectrum, which `scale` makes relative to the reference. */
+/* Fills the frame's harmony fields from a Hann-windowed power spectrum, which `scale` makes relative to the
+ * reference. */
 void ss_harmony_measure(const float *power, float scale, ss_music_frame *frame);
 
 #endif
