@@ -34,7 +34,7 @@ static bool is_rising(const ss_hearing *hearing, int64_t step)
 static float weight_of(float size_db)
 {
     float plainness = ss_square(ss_square(size_db / PLAIN_SIZE_DB));
-    return 0.5f + 0.4f * plainness / (plainness + 1) + 0.1f * size_db / (size_db + HUGE_SIZE_DB);
+    return 0.5f + 0.44f * plainness / (plainness + 1) + 0.06f * size_db / (size_db + HUGE_SIZE_DB);
 }
 
 void ss_describe_change(ss_notice *notice, const ss_hearing *hearing, int64_t step, float probability)
