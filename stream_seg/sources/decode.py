@@ -15,6 +15,7 @@ from stream_seg.audio import Chunk, Samples, check_format
 from stream_seg.errors import InputError
 from stream_seg.sources.base import Loss
 from stream_seg.sources.ogg import CAPTURE_PATTERN, OggLinks
+from stream_seg.sources.raw import to_float
 
 Container = av.container.InputContainer
 
@@ -35,7 +36,7 @@ class _Batcher:
         self._sample_format = first.format.name
         self._layout = first.layout
         self._frames = av.AudioFifo()
-        self._to_float = av.AudioResampler(format="flt")
+        self._interleave = av.AudioResampler(format="flt")
 
     def accepts(self, frame: av.AudioFrame) -> bool:
         return (
@@ -50,8 +51,9 @@ class _Batcher:
 
     def take(self) -> Iterator[Chunk]:
         if batch := self._frames.read():
-            for frame in self._to_float.resample(batch):
-                yield Chunk(np.asarray(frame.to_ndarray(), np.float32).reshape(-1, self._channels), self.rate)
+            # FFmpeg's converter stops at 64 channels, and only interleaved PCM has more.
+            for frame in self._interleave.resample(batch) if batch.format.is_planar else [batch]:
+                yield Chunk(to_float(frame.to_ndarray()).reshape(-1, self._channels), self.rate)
 
 
 def _frames(container: Container) -> Iterator[av.AudioFrame | Loss]:

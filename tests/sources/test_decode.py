@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from stream_seg.config.source import InputSettings
 from stream_seg.errors import InputError
-from stream_seg.sources.decode import read_chunks, read_mono
+from stream_seg.sources.decode import blaming, decode_container, open_stream, read_chunks, read_mono
 from stream_seg.sources.ogg import OggLinks
 from stream_seg.sources.raw import decode_raw
 from tests.support import music
@@ -36,10 +36,10 @@ def test_any_rate_keeps_pitch_and_length(tmp_path, rate):
 
 
 def test_channels_can_be_chosen(tmp_path):
-    path = music.write(tmp_path / "a.wav", np.stack([music.tone(1, 100 * n) for n in range(1, 13)], axis=1))
-    assert pitch(mono(path, (11,))) == 1100
-    with pytest.raises(InputError, match="no channel 13"):
-        mono(path, (13,))
+    path = music.write(tmp_path / "a.wav", np.stack([music.tone(1, 100 * n) for n in range(1, 101)], axis=1))
+    assert pitch(mono(path, (71,))) == 7100
+    with pytest.raises(InputError, match="no channel 101"):
+        mono(path, (101,))
 
 
 def test_eight_planar_channels_decode(tmp_path):
@@ -68,8 +68,6 @@ def test_what_follows_damage_keeps_its_time(tmp_path):
 
 
 def test_a_playlist_in_disguise_opens_no_other_file(tmp_path):
-    from stream_seg.sources.decode import blaming, decode_container, open_stream
-
     music.write(tmp_path / "private.wav", music.tone(1))
     script = io.BytesIO(b"ffconcat version 1.0\nfile private.wav\n")
     with pytest.MonkeyPatch.context() as patch:
