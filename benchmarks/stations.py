@@ -5,7 +5,7 @@
 A server on loopback sends the corpus's programmes as Icecast does: 128 kbit/s, a 64 kB burst, then 1,400 bytes at a
 time, with ICY titles. Unlike Icecast it starts each listener at the first byte, so the boundaries that reach a
 Mosquitto subscriber can be held against those that `--fast` finds in the same file. The process keeps a journal with
-alarm audio, and runs on one core.
+alarm audio, and runs on one core. Other work on that core makes it fall behind, and boundaries then count as lost.
 """
 
 import argparse
@@ -88,8 +88,11 @@ async def measure(files: list[Path], expected: list[list[dict]], streams: int, s
                 megabytes.append(process.memory_info().rss / 1e6)
             share = (sum(process.cpu_times()[:2]) - cpu_before) / (ended - began)
             received = {(event["source"], round(event["time"], 3)) for event in subscriber.events("/boundary")}
+            analysed = {event["source"]: event["decided"] for event in run.events("segments")}
             gaps, offline = run.events("gap"), run.events(alarm="offline", active=True)
     listener.close()
+    sent = {f"s{number}": ended - joined + BURST_BYTES / BYTES_PER_SECOND for number, joined in server.joined.items()}
+    behind_seconds = max(seconds_sent - analysed.get(name, 0.0) for name, seconds_sent in sent.items())
     due = {
         (f"s{number}", round(event["time"], 3))
         for number in range(streams)
@@ -100,6 +103,7 @@ async def measure(files: list[Path], expected: list[list[dict]], streams: int, s
         streams,
         f"{share:.1%}",
         f"{megabytes[len(megabytes) // 2]:.0f} / {max(megabytes):.0f} MB",
+        f"{behind_seconds:.1f} s",
         len(gaps),
         len(offline),
         len(due),
@@ -122,8 +126,10 @@ def main() -> None:
         if not (files := [file for file in files if file.stat().st_size > needed_bytes]):
             parser.error(f"{arguments.corpus / 'broadcast'} has no programme that long")
         expected = [expected_boundaries(file) for file in files]
-        print("| Streams | Share of one core | Memory halfway / at most | Gaps | Offline | Boundaries due | Lost |")
-        print("| --- " * 7 + "|")
+        print(
+            "| Streams | Share of one core | Memory halfway / at most | Furthest behind | Gaps | Offline | Boundaries due | Lost |"
+        )
+        print("| --- " * 8 + "|")
         for streams in arguments.streams:
             print(asyncio.run(measure(files, expected, streams, arguments.seconds, Path(scratch))), flush=True)
 
