@@ -127,7 +127,8 @@ def main() -> None:
             parser.error(f"{arguments.corpus / 'broadcast'} has no programme that long")
         expected = [expected_boundaries(file) for file in files]
         print(
-            "| Streams | Share of one core | Memory halfway / at most | Furthest behind | Gaps | Offline | Boundaries due | Lost |"
+            "| Streams | Share of one core | Memory halfway / at most | Furthest behind "
+            "| Gaps | Offline | Boundaries due | Lost |"
         )
         print("| --- " * 8 + "|")
         for streams in arguments.streams:
