@@ -38,7 +38,9 @@ def command(
 
     settings = load_show(config, osc, broker)
     names: list[Any]
-    if len(events) == 1 and events[0].startswith("/"):
+    if any(name.startswith("/") for name in events):
+        if len(events) > 1:
+            raise SettingsError("give an OSC address alone, since a desk learns one at a time")
         settings, names = replace(settings, show=_only_pulsing(events[0], settings.show)), ["cue"]
     else:
         names = [_choice("event", name) for name in events or ["cue"]]
@@ -65,6 +67,8 @@ def _choice(field: str, text: str) -> Any:
     from stream_seg.commands import Test
 
     choices = get_args(Test.__annotations__[field])
+    if field == "event" and text.lower() in get_args(Test.__annotations__["kind"]):
+        raise SettingsError(f"{text} is a kind of event; write: fire cue --kind {text.lower()}")
     if text.lower() not in choices:
         raise SettingsError(f"unknown {field} {text!r}; {suggestion(text, choices)}")
     return text.lower()

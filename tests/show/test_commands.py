@@ -55,6 +55,11 @@ async def test_fire_presses_and_releases(arguments, addresses):
     assert desk.messages == [(address, value) for value in (1.0, 0.0) for address in addresses]
 
 
+@pytest.mark.parametrize(("events", "mend"), [(["Drop"], "fire cue --kind drop"), (["/a", "/b"], "address alone")])
+def test_fire_says_how_to_write_what_was_meant(events, mend):
+    assert mend in refusal("fire", *events, "--osc", f"127.0.0.1:{free_port()}")
+
+
 async def test_fire_reaches_an_mqtt_topic_and_publishes_no_event(mosquitto, tmp_path):
     config = tmp_path / "show.toml"
     config.write_text("""
