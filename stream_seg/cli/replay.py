@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     Run = Sequence[JournalFile]
     Entries = Iterator[tuple[float, AnyEvent]]
 
+# Enough for the most sources that a process takes, without reading a whole file for each run that is listed.
+_OPENING_LINES = 2000
+
 
 def _seconds(context: click.Context, option: click.Parameter, text: str | None) -> float | None:
     if text is None:
@@ -74,8 +77,16 @@ def _describe(number: int, run: "Run") -> str:
     from stream_seg.sinks.terminal.text import clock, printable
 
     began = datetime.fromtimestamp(run[0].start).strftime("%Y-%m-%d %H:%M")
-    sources = ", ".join(dict.fromkeys(source for file in run for source in file.header.sources))
+    sources = ", ".join(_sources(run))
     return printable(f"run {number}  {began}  {clock(_length_seconds(run))} long  {run[0].header.node}: {sources}")
+
+
+def _sources(run: "Run") -> list[str]:
+    """A run's first header is written before its sources start, so the lines after it name them."""
+    from itertools import islice
+
+    opening = [entry.source for _, entry in islice(run[0].entries(), _OPENING_LINES) if entry.source]
+    return list(dict.fromkeys([*opening, *(source for file in run for source in file.header.sources)]))
 
 
 def _length_seconds(run: "Run") -> float:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from stream_seg.demo import piece
 from stream_seg.journal.format import to_timestamp
 from tests.show.stage import beats, boundary, cancel, cue, osc_receiver, until
+from tests.support.music import tone, write
 from tests.support.programs import free_port, refusal, stream_seg
 from tests.support.servers import mosquitto_sub
 
@@ -105,6 +106,17 @@ async def test_replay_takes_the_last_run_unless_told(journal):
     assert pressed(desk) == [f"/stream-seg/{name}" for name in ("beat", "downbeat", "cue", "cue/build")]
     listing = (await succeeding("replay", journal, "--list")).stdout.splitlines()
     assert [line.split()[4] for line in listing] == ["1:01.0", "0:05.0"]
+
+
+def test_replay_lists_the_sources_of_a_real_run(tmp_path):
+    write(tmp_path / "deck.wav", tone(1))
+    done = stream_seg("run", tmp_path / "deck.wav", "--fast", "--broker", "none", "--journal", tmp_path / "journal")
+    assert done.returncode == 0, done.stderr
+    assert stream_seg("replay", tmp_path / "journal", "--list").stdout.endswith(": deck\n")
+
+
+def test_a_mistyped_command_gets_a_suggestion():
+    assert "did you mean 'replay'?" in refusal("repaly")
 
 
 def test_replay_says_what_is_wrong(journal):
