@@ -20,10 +20,10 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from tests.support.icecast import Encoder, Icecast
 
 from tests.support import music
 from tests.support.browser import FLAGS
+from tests.support.icecast import Encoder, Icecast
 from tests.support.programs import free_port, require, running_stream_seg, wait_until
 from tests.support.servers import Mosquitto, PulseAudio, Server, mosquitto_sub
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from stream_seg.errors import InputError, OutputError
 from stream_seg.files import new_file, refuse_existing
 from stream_seg.labels import Labels
-from stream_seg.sources.decode import blaming, read_chunks
+from stream_seg.sources.decode import LENIENT_TAGS, blaming, read_chunks
 
 _SUFFIXES = {"WAV": ".wav", "WAVEX": ".wav", "RF64": ".wav", "W64": ".w64", "AIFF": ".aiff", "CAF": ".caf"}
 _SUFFIXES |= {"AU": ".au", "FLAC": ".flac"}
@@ -38,7 +38,7 @@ class _Encoding:
 
 def _encoding(path: Path, longest_seconds: float) -> _Encoding:
     """The file's own, if it is plain or FLAC; else FLAC for what decodes to integers, and float WAV for the rest."""
-    with blaming(str(path)), path.open("rb") as file, av.open(file, "r", metadata_errors="replace") as container:
+    with blaming(str(path)), path.open("rb") as file, av.open(file, "r", **LENIENT_TAGS) as container:
         stream = container.streams.best("audio")
         if not isinstance(stream, av.AudioStream):
             raise InputError("it has no audio")

@@ -4,11 +4,13 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import av
 import av.container
 import av.error
 import numpy as np
+from av.audio.plane import AudioPlane
 
 from stream_seg.analysis.mixdown import Mixdown
 from stream_seg.audio import Chunk, Samples, check_format
@@ -19,12 +21,15 @@ from stream_seg.sources.raw import to_float
 
 Container = av.container.InputContainer
 
+# Before 19, PyAV refuses a file whose tags are not UTF-8 unless told otherwise. From 19 on it has no such argument.
+LENIENT_TAGS: dict[str, Any] = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 # A short probe starts a live stream at once. With no protocol allowed, no playlist in the bytes can open anything.
 _STREAM_OPTIONS = {"probesize": "8192", "analyzeduration": "1", "protocol_whitelist": "none"}
 # A damaged header can claim any length for a packet.
 _LONGEST_PACKET_SECONDS = 2.0
 # Keeps a chunk of many channels at a high rate to a few megabytes.
 _MOST_CHUNK_SAMPLES = 2**20
+_DTYPES = {"u8": "u1", "s16": "i2", "s32": "i4", "s64": "i8", "flt": "f4", "dbl": "f8"}
 
 
 class _Batcher:
@@ -36,7 +41,6 @@ class _Batcher:
         self._sample_format = first.format.name
         self._layout = first.layout
         self._frames = av.AudioFifo()
-        self._interleave = av.AudioResampler(format="flt")
 
     def accepts(self, frame: av.AudioFrame) -> bool:
         return (
@@ -51,9 +55,11 @@ class _Batcher:
 
     def take(self) -> Iterator[Chunk]:
         if batch := self._frames.read():
-            # FFmpeg's converter stops at 64 channels, and only interleaved PCM has more.
-            for frame in self._interleave.resample(batch) if batch.format.is_planar else [batch]:
-                yield Chunk(to_float(frame.to_ndarray()).reshape(-1, self._channels), self.rate)
+            # Not an AudioResampler: it stops at 64 channels, and starts a thread for each core.
+            dtype, planar = _DTYPES[self._sample_format.removesuffix("p")], batch.format.is_planar
+            planes = [AudioPlane(batch, index) for index in range(self._channels if planar else 1)]
+            columns = [np.frombuffer(plane, dtype, batch.samples * self._channels // len(planes)) for plane in planes]
+            yield Chunk(to_float(np.stack(columns, axis=1)).reshape(-1, self._channels), self.rate)
 
 
 def _frames(container: Container) -> Iterator[av.AudioFrame | Loss]:
@@ -122,7 +128,7 @@ def open_stream(
     links = OggLinks(reader.read) if head == CAPTURE_PATTERN else None
     while True:
         with av.open(
-            links or reader, "r", demuxer, options={**_STREAM_OPTIONS, **(options or {})}, metadata_errors="replace"
+            links or reader, "r", demuxer, options={**_STREAM_OPTIONS, **(options or {})}, **LENIENT_TAGS
         ) as container:
             yield container
         if not (links and links.next_link()):
@@ -148,7 +154,7 @@ def blaming(name: str) -> Iterator[None]:
 
 def _open_file(path: Path) -> Container:
     # The prefix keeps a colon in the name from being taken for a protocol.
-    return av.open(f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace")
+    return av.open(f"file:{path}", options={"protocol_whitelist": "file"}, **LENIENT_TAGS)
 
 
 def duration_seconds(path: str | os.PathLike[str]) -> float | None:

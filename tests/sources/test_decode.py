@@ -1,6 +1,8 @@
+import gc
 import io
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -43,8 +45,23 @@ def test_channels_can_be_chosen(tmp_path):
 
 
 def test_eight_planar_channels_decode(tmp_path):
-    path = music.encode(tmp_path / "a.m4a", np.tile(music.tone(1)[:, None], 8), "aac")
-    assert {chunk.channels for chunk in read_chunks(path)} == {8}
+    path = music.encode(tmp_path / "a.wv", np.stack([music.tone(1, 100 * n) for n in range(1, 9)], axis=1), "wavpack")
+    assert [pitch(mono(path, (number,))) for number in range(1, 9)] == list(range(100, 900, 100))
+
+
+def test_decoding_starts_no_threads(tmp_path):
+    chunks = read_chunks(music.encode(tmp_path / "a.mp3", music.tone(5), "mp3"))
+    gc.collect()
+    threads = psutil.Process().num_threads()
+    next(chunks)
+    assert psutil.Process().num_threads() <= threads
+
+
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path):
+    data = music.write(tmp_path / "a.wav", music.tone(1)).read_bytes()
+    tag = b"LIST\x12\0\0\0INFOINAM\6\0\0\0caf\xe9\0\0"
+    (tmp_path / "a.wav").write_bytes(data[:36] + tag + data[36:])
+    assert len(mono(tmp_path / "a.wav")) == 44100
 
 
 @pytest.mark.parametrize(("suffix", "codec"), [("ogg", "flac"), ("mp3", "mp3"), ("aac", "aac")])

@@ -7,7 +7,7 @@ from contextlib import closing
 import av
 
 from stream_seg.sources.base import Delivery
-from stream_seg.sources.decode import decode_container
+from stream_seg.sources.decode import LENIENT_TAGS, decode_container
 from stream_seg.sources.network.client import READ_BYTES, Client, NetworkError, Reply
 from stream_seg.sources.network.decoding import DEMUXER_OPTIONS, Feed, decode_feed
 
@@ -72,7 +72,7 @@ def decode_download(client: Client, reply: Reply, chunk_seconds: float) -> Itera
             yield from decode_feed(feed, chunk_seconds)
             return
         file = _Seekable(feed, download)
-        with feed.decoding(), av.open(file, "r", options=DEMUXER_OPTIONS, metadata_errors="replace") as container:
+        with feed.decoding(), av.open(file, "r", options=DEMUXER_OPTIONS, **LENIENT_TAGS) as container:
             for piece in decode_container(container, chunk_seconds):
                 yield piece
                 feed.heard_audio()

@@ -27,7 +27,9 @@ def icy_title(block: bytes) -> str | None:
 def comment_title(comments: Mapping[str, str]) -> str:
     """Artist and title, joined as ICY has them."""
     fields = {key.lower(): value for key, value in comments.items()}
-    return _tidy(" - ".join(filter(None, (fields.get("artist"), fields.get("title")))))
+    title = " - ".join(filter(None, (fields.get("artist"), fields.get("title"))))
+    # From 19 on, PyAV gives bytes that are not UTF-8 as lone surrogates, which JSON cannot hold.
+    return _tidy(title.encode(errors="surrogateescape").decode(errors="replace"))
 
 
 class IcyReader:
