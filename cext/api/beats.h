@@ -49,8 +49,4 @@ void ss_beats_tap(ss_beats *beats);
  * the grid changes. */
 void ss_beats_mark_downbeat(ss_beats *beats);
 
-/* A section began at `position`, up to 16 s ago: evidence, weighted by `strength` from 0 to 1, that the beat
- * there was a downbeat. */
-void ss_beats_hint_section(ss_beats *beats, double position, float strength);
-
 #endif

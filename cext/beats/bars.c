@@ -10,9 +10,6 @@ static const float VERDICT_WEIGHT = 0.5f;
 static const float SLIP = 1e-3f;
 /* Another place must be so many times as likely to replace the one that is followed. */
 static const float LOYALTY = 1.5f;
-/* In logits, for evidence of full strength and for all together; half is left after eight bars. More lets a section
- * detector, which itself leans on the bars, confirm a mistake. */
-static const float FAVOUR = 2.5f, MOST_FAVOUR = 8.0f, FAVOUR_KEPT = 0.98f;
 /* About a song. Longer, and a band that drops half a bar would leave the lights wrong for the night. */
 static const int PINNED_BEATS = 512;
 
@@ -38,7 +35,6 @@ static void move_to(ss_bars *self, int64_t beat)
     for (int place = 0; place < SS_BAR_PLACES; place++) {
         const int later = place_after(place, beat - before.beat);
         self->chances[later] = before.chances[place];
-        self->favour[later] = before.favour[place];
     }
     self->place = place_after(before.place, beat - before.beat);
     self->beat = beat;
@@ -63,10 +59,8 @@ static void weigh(ss_bars *self, const float *weights)
 
 void ss_bars_forget(ss_bars *self)
 {
-    for (int place = 0; place < SS_BAR_PLACES; place++) {
+    for (int place = 0; place < SS_BAR_PLACES; place++)
         self->chances[place] = 1.0f / SS_BAR_PLACES;
-        self->favour[place] = 0.0f;
-    }
     self->pinned_until = 0;
 }
 
@@ -74,18 +68,9 @@ void ss_bars_observe(ss_bars *self, int64_t beat, const float *logits)
 {
     float weights[SS_BAR_PLACES];
     move_to(self, beat);
-    for (int place = 0; place < SS_BAR_PLACES; place++) {
-        self->favour[place] *= FAVOUR_KEPT;
-        weights[place] = ss_exp(ss_min(ss_max(VERDICT_WEIGHT * (logits[place] + self->favour[place]), -20.0f), 20.0f));
-    }
-    weigh(self, weights);
-}
-
-void ss_bars_favour(ss_bars *self, int64_t beat, float strength)
-{
     for (int place = 0; place < SS_BAR_PLACES; place++)
-        if (place_after(place, beat - self->beat) == first_place(place))
-            self->favour[place] = ss_min(self->favour[place] + FAVOUR * strength, MOST_FAVOUR);
+        weights[place] = ss_exp(ss_min(ss_max(VERDICT_WEIGHT * logits[place], -20.0f), 20.0f));
+    weigh(self, weights);
 }
 
 void ss_bars_pin(ss_bars *self, int64_t beat)

@@ -9,7 +9,6 @@ enum { SS_BAR_PLACES = 7 };
 
 typedef struct {
     float chances[SS_BAR_PLACES]; /* for the beat with the number `beat` */
-    float favour[SS_BAR_PLACES];  /* added to the logits of every beat, and fading */
     int64_t beat;
     int64_t pinned_until; /* the operator's word holds before this beat */
     int place;            /* the one that is followed */
@@ -25,9 +24,6 @@ void ss_bars_forget(ss_bars *self);
 
 /* Weighs the network's SS_BAR_PLACES logits for a beat. */
 void ss_bars_observe(ss_bars *self, int64_t beat, const float *logits);
-
-/* Takes evidence, with a strength from 0 to 1, that a beat in the past or the future is a downbeat. */
-void ss_bars_favour(ss_bars *self, int64_t beat, float strength);
 
 /* Makes a beat a downbeat, whatever the network says for a while. */
 void ss_bars_pin(ss_bars *self, int64_t beat);

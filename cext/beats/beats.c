@@ -23,8 +23,6 @@ enum { MUSIC_LOGIT = SS_PHASE_TERMS + SS_TEMPO_TERMS, FIRST_BEAT_LOGIT };
 static const double LATEST_BLOCKS = 2;
 /* After a longer gap the grid would be off by more than a listener forgives. */
 static const double LONGEST_GAP_SECONDS = 4;
-static const double OLDEST_HINT_SECONDS = 16;
-static const double HINT_REACH_BEATS = 0.25;
 
 /* When the fit falls from the first to the second, the piece has probably changed. The network's memory of the old
  * tempo would then favour a related one, so it starts afresh. A higher second finds new tracks sooner, and trips on
@@ -274,12 +272,4 @@ void ss_beats_tap(ss_beats *self)
 void ss_beats_mark_downbeat(ss_beats *self)
 {
     ss_bars_pin(&self->bars, llround(self->beats));
-}
-
-void ss_beats_hint_section(ss_beats *self, double position, float strength)
-{
-    const double age = (double)self->now - position, beats = self->beats - age * self->rate;
-    if (fabs(age) <= OLDEST_HINT_SECONDS * BLOCKS_PER_SECOND && strength > 0 &&
-        fabs(remainder(beats, 1.0)) < HINT_REACH_BEATS)
-        ss_bars_favour(&self->bars, llround(beats), ss_min(strength, 1.0f));
 }

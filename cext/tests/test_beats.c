@@ -63,8 +63,6 @@ static void test_hostile_samples_and_calls_keep_the_state_sound(void)
             ss_beats_gap(beats, gaps[choice]), now += gaps[choice] > 0 ? gaps[choice] : 0;
         else if (action == 2)
             ss_beats_mark_downbeat(beats);
-        else if (action < 6)
-            ss_beats_hint_section(beats, (double)now - values[choice], values[count % 8]);
         else if (action < 16)
             ss_beats_tap(beats);
         float block[SS_BLOCK_SIZE];

@@ -81,7 +81,8 @@ def _source(shared: dict[str, Any], entry: dict[str, Any], overrides: dict[str, 
         if isinstance(analysis := layer.get("analysis"), dict) and "feature" in analysis:
             chosen = layered(chosen, {"analysis": {"feature": None}}, {"analysis": {"feature": analysis["feature"]}})
     defaults = _DEVICE_DEFAULTS if str(chosen.get("url")).startswith(DEVICE_PREFIX) else {}
-    preset = _preset(str(chosen.get("preset", "live")))
+    chosen["preset"] = str(chosen.get("preset", "live")).lower()
+    preset = _preset(chosen["preset"])
     return convert(layered({"name": ""}, preset, defaults, chosen), SourceSettings, place)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -15,6 +16,8 @@ class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 T = TypeVar("T", bound=Table)
+
+_type_of = cache(msgspec.inspect.type_info)
 
 
 def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
@@ -33,12 +36,28 @@ def convert(values: Mapping[str, Any], table: type[T], prefix: str = "") -> T:
         return msgspec.convert(values, table)
     except msgspec.ValidationError as error:
         cause, _, where = str(error).partition(" - at `$")
+        if cause.startswith("Invalid enum") and values != (known := _in_known_case(values, [_type_of(table)])):
+            return convert(known, table, prefix)
         path = where.rstrip("`")
         raise SettingsError(_explain(cause, path, table, (prefix + path).strip("."))) from None
 
 
+def _in_known_case(value: Any, kinds: list[Any]) -> Any:
+    """The same values, with each that names a fixed choice in lower case."""
+
+    def below(*steps: str) -> list[Any]:
+        return [inner for kind in kinds for inner in _types_at(kind, list(steps))]
+
+    if isinstance(value, Mapping):
+        return {key: _in_known_case(inner, below(key)) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_in_known_case(inner, below("[]")) for inner in value]
+    is_choice = isinstance(value, str) and any(value.lower() in getattr(kind, "values", ()) for kind in below())
+    return value.lower() if is_choice else value
+
+
 def _explain(cause: str, path: str, table: type[Table], place: str) -> str:
-    types = list(_types_at(msgspec.inspect.type_info(table), re.findall(r"\w+|\[[^]]*\]", path)))
+    types = list(_types_at(_type_of(table), re.findall(r"\w+|\[[^]]*\]", path)))
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
         keys = [field.encode_name for kind in types for field in getattr(kind, "fields", ())]
         key = f"{place}.{unknown[1]}".lstrip(".")

@@ -57,7 +57,7 @@ class _Batcher:
         if batch := self._frames.read():
             # Not an AudioResampler: it stops at 64 channels, and starts a thread for each core.
             dtype, planar = _DTYPES[self._sample_format.removesuffix("p")], batch.format.is_planar
-            planes = [AudioPlane(batch, index) for index in range(self._channels if planar else 1)]
+            planes: list[Any] = [AudioPlane(batch, index) for index in range(self._channels if planar else 1)]
             columns = [np.frombuffer(plane, dtype, batch.samples * self._channels // len(planes)) for plane in planes]
             yield Chunk(to_float(np.stack(columns, axis=1)).reshape(-1, self._channels), self.rate)
 
@@ -154,7 +154,8 @@ def blaming(name: str) -> Iterator[None]:
 
 def _open_file(path: Path) -> Container:
     # The prefix keeps a colon in the name from being taken for a protocol.
-    return av.open(f"file:{path}", options={"protocol_whitelist": "file"}, **LENIENT_TAGS)
+    container: Container = av.open(f"file:{path}", options={"protocol_whitelist": "file"}, **LENIENT_TAGS)
+    return container
 
 
 def duration_seconds(path: str | os.PathLike[str]) -> float | None:

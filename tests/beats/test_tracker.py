@@ -199,12 +199,3 @@ def test_uneven_taps_are_ignored():
 def test_the_operator_s_downbeat_holds(error):
     states = operate(groove(120, 32), [(20.5 + error, lib.ss_beats_mark_downbeat)])
     assert_on_grid(states, 120, 20.9, 63, origin=20.5, bars=True)
-
-
-@pytest.mark.parametrize("origin", [10, 10.5, 11, 11.5])
-def test_sections_decide_the_downbeat_of_a_bare_pulse(origin):
-    def hint(seconds):
-        return seconds + 0.3, lambda tracker: lib.ss_beats_hint_section(tracker, seconds / BLOCK_SECONDS, 1)
-
-    states = operate(render([Section("kick", 16, "kick")], 120), [hint(origin + 4 * count) for count in range(5)])
-    assert_on_grid(states, 120, origin + 16.4, origin + 19, origin=origin, bars=True)

@@ -62,6 +62,16 @@ def test_a_file_saved_by_notepad_is_read(load):
     assert load(b'\xef\xbb\xbfnode = "booth"\r\n').node == "booth"
 
 
+def test_choices_may_be_typed_in_any_case_and_names_keep_theirs(load):
+    (source,) = load("preset = 'MIX'\n[[sources]]\nurl = '-'\nname = 'WARD'\nanalysis.cost = 'Greedy'").sources
+    assert (source.preset, source.analysis.detect, source.analysis.cost, source.name) == (
+        "mix",
+        "tracks",
+        "greedy",
+        "WARD",
+    )
+
+
 def test_an_emptied_list_never_opens_the_microphone(load):
     with pytest.raises(SettingsError, match="lists no sources"):
         load("", default_input=False)
@@ -75,7 +85,7 @@ def test_an_emptied_list_never_opens_the_microphone(load):
         ("[analysis]\nsegments = 'many'", "^analysis.segments: expected int, got str"),
         ("[analysis]\nsegments = 1", "analysis.segments: expected int >= 2"),
         ("[analysis]\nhorizon_seconds = nan", "analysis.horizon_seconds"),
-        ("[analysis]\ncost = 'Ward'", "did you mean 'ward'"),
+        ("[analysis]\ncost = 'Wart'", "did you mean 'ward'"),
         ("analysis = 3", "analysis: expected a table"),
         ("preset = 'radio'", "unknown preset 'radio'; choose from live, broadcast, mix"),
         ("node = 'a/b'", "cannot be part of a topic.*'a-b'"),

@@ -1,5 +1,6 @@
 import asyncio
 import socket
+from urllib.request import urlopen
 
 import aiohttp
 import pytest
@@ -69,12 +70,14 @@ async def test_a_busy_port_is_passed_over_or_named(serve):
 
 
 def test_a_browser_that_reads_nothing_holds_up_no_audio(tmp_path):
-    port, path = free_port(), music.write(tmp_path / "a.wav", music.noise(4))
+    port, path = free_port(), music.write(tmp_path / "a.wav", music.noise(8))
     with (
         running_stream_seg("run", path, "--json", "--broker", "none", "--web", port) as program,
         socket.socket() as tab,
     ):
         program.said("live page at")
+        with urlopen(f"http://127.0.0.1:{port}/static/main.js") as script:
+            assert b"WebSocket" in script.read()
         tab.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 256)
         tab.connect(("127.0.0.1", port))
         tab.sendall(
@@ -84,4 +87,4 @@ def test_a_browser_that_reads_nothing_holds_up_no_audio(tmp_path):
         assert tab.recv(12) == b"HTTP/1.1 101"
         wait_until(lambda: program.events("segments"))
         assert program.wait() == 0
-    assert program.events("segments")[-1]["time"] == pytest.approx(4, abs=0.02)
+    assert program.events("segments")[-1]["time"] == pytest.approx(8, abs=0.02)

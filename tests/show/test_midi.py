@@ -3,6 +3,7 @@
 import asyncio
 import selectors
 from contextlib import closing
+from importlib.util import find_spec
 
 import mido
 import numpy as np
@@ -12,7 +13,7 @@ from stream_seg import commands
 from stream_seg.sinks.show.midi_clock import START, STOP, TICK, MidiClock
 from tests.show.stage import beats, cue, staged, until
 from tests.support.jack import Jack
-from tests.support.programs import refusal
+from tests.support.programs import refusal, unavailable
 
 OUTPUT = '[show.outputs.midi]\ntype = "midi"\nsystem = "jack"\nport = "the desk"\n'
 
@@ -20,6 +21,8 @@ OUTPUT = '[show.outputs.midi]\ntype = "midi"\nsystem = "jack"\nport = "the desk"
 @pytest.fixture
 def desk(monkeypatch):
     """Opens a MIDI input on a private server."""
+    if not find_spec("rtmidi"):
+        unavailable('needs python-rtmidi: pip install ".[midi]"')
     with Jack() as server:
         for name, value in server.variables.items():
             monkeypatch.setenv(name, value)
