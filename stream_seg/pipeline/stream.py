@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 # The analysis gets each block at once. Meters and sinks can wait this long, which saves most of what they cost.
 _TAP_SECONDS = 0.2
+# Gathering chunks of this size would save nothing, and take much memory.
+_LARGE_CHUNK_SAMPLES = 2**16
 
 
 class Outlet(Protocol):
@@ -141,7 +143,12 @@ class Stream:
             self._unwatched += events
             for event in events:
                 self._emit(event)
-        elif events or first or status.time - self._untapped_began >= _TAP_SECONDS:
+        elif (
+            events
+            or first
+            or chunk.samples.size >= _LARGE_CHUNK_SAMPLES
+            or status.time - self._untapped_began >= _TAP_SECONDS
+        ):
             self._pass_on(events)
 
     def _begin(self, first: Chunk, arrival: float) -> None:
