@@ -38,6 +38,9 @@ void ss_beats_step(ss_beats *beats, const ss_music_frame *frame, ss_beat_state *
 /* The same for `count` frames in a row, writing as many states. */
 void ss_beats_process(ss_beats *beats, const ss_music_frame *frames, size_t count, ss_beat_state *states);
 
+/* After how many more blocks the grid, as it stands, has its next beat to send: from 1 to `most`. */
+int ss_beats_blocks_to_next(const ss_beats *beats, int most);
+
 /* So many blocks were lost. The grid runs on through a short gap and is sought anew after a long one. */
 void ss_beats_gap(ss_beats *beats, int64_t block_count);
 

@@ -52,6 +52,9 @@ void ss_engine_finish(ss_engine *engine);
 /* The samples pushed or lost so far. */
 int64_t ss_engine_position(const ss_engine *engine);
 
+/* The position before which no cue, upcoming change or beat will be decided, unless the operator taps. */
+int64_t ss_engine_next_due(const ss_engine *engine);
+
 /* From 0 to 1, and 0.5 at first; higher gives more boundaries. */
 void ss_engine_set_sensitivity(ss_engine *engine, float sensitivity);
 void ss_engine_tap(ss_engine *engine);

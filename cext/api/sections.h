@@ -6,6 +6,9 @@
 #include "api/beats.h"
 #include "api/notice.h"
 
+/* The detector judges once in so many blocks. */
+#define SS_STEP_BLOCKS 4
+
 typedef struct ss_sections ss_sections;
 
 /* NULL when memory runs out. */

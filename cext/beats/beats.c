@@ -241,6 +241,16 @@ void ss_beats_process(ss_beats *self, const ss_music_frame *frames, size_t count
     ss_denormals_restore(mode);
 }
 
+int ss_beats_blocks_to_next(const ss_beats *self, int most)
+{
+    if (!self->state.has_pulse && self->tapped_seconds <= 0)
+        return most;
+    int blocks = 1;
+    for (double beats = self->beats + self->rate; blocks < most && beats < (double)(self->state.count + 1); blocks++)
+        beats += self->rate;
+    return blocks;
+}
+
 void ss_beats_gap(ss_beats *self, int64_t block_count)
 {
     if (block_count <= 0)

@@ -15,6 +15,7 @@ struct ss_engine {
     float sensitivity;
     int64_t position;  /* samples pushed or lost */
     int64_t block;     /* the one being filled; after a gap it may begin beyond `position` */
+    int step_blocks;   /* analysed so far of the detector's present step */
     float pending[SS_BLOCK_SIZE];
 
     ss_music *music;
@@ -25,6 +26,7 @@ struct ss_engine {
     ss_sections *sections;
     ss_plain *plain;
     ss_programme *programme;
+    ss_notices held; /* what the section detector has said during this step */
     ss_report report;
 };
 
@@ -85,13 +87,22 @@ int64_t ss_engine_position(const ss_engine *engine)
     return engine->position;
 }
 
+static void release_held(ss_engine *engine)
+{
+    for (int i = 0; i < engine->held.count; i++)
+        ss_notices_add(&engine->report.notices, engine->held.items[i]);
+    engine->held.count = 0;
+}
+
 static void follow_beats(ss_engine *engine, const ss_music_frame *frame)
 {
     ss_beat_state beat;
     ss_beats_step(engine->beats, frame, &beat);
-    /* A change comes before its beat, so that a rule that waits for the downbeat can take this one. */
     if (engine->sections)
-        ss_sections_step(engine->sections, frame, &beat, &engine->report.notices);
+        ss_sections_step(engine->sections, frame, &beat, &engine->held);
+    /* A change comes before its beat, so that a rule that waits for the downbeat can take this one. */
+    if (engine->step_blocks == 0)
+        release_held(engine);
     if (beat.is_beat)
         ss_notices_add(&engine->report.notices, (ss_notice){
                                                     .type = SS_NOTICE_BEAT,
@@ -106,6 +117,7 @@ static void analyse(ss_engine *engine, const float *samples, const float *row)
 {
     ss_notices *notices = &engine->report.notices;
     const int64_t block = engine->block++;
+    engine->step_blocks = (engine->step_blocks + 1) % SS_STEP_BLOCKS;
     ss_music_frame frame;
     ss_music_step(engine->music, samples, &frame);
     ss_mixture_step(&engine->mixture, &frame);
@@ -146,6 +158,13 @@ size_t ss_engine_push(ss_engine *engine, const float *samples, size_t count, con
     return engine->report.notices.count ? taken : 0;
 }
 
+int64_t ss_engine_next_due(const ss_engine *engine)
+{
+    const int to_step_end = SS_STEP_BLOCKS - engine->step_blocks;
+    const int blocks = engine->beats ? ss_beats_blocks_to_next(engine->beats, to_step_end) : to_step_end;
+    return (engine->block + blocks) * SS_BLOCK_SIZE;
+}
+
 int ss_engine_gap(ss_engine *engine, int64_t count)
 {
     engine->report.notices.count = 0;
@@ -157,7 +176,8 @@ int ss_engine_gap(ss_engine *engine, int64_t count)
         if (engine->beats)
             ss_beats_gap(engine->beats, lost_blocks);
         if (engine->sections)
-            ss_sections_gap(engine->sections, lost_blocks, &engine->report.notices);
+            ss_sections_gap(engine->sections, lost_blocks, &engine->held);
+        release_held(engine);
         ss_review_gap(engine->review, &engine->report);
     }
     const int64_t skipped = engine->block * SS_BLOCK_SIZE - engine->position;
@@ -168,7 +188,8 @@ void ss_engine_finish(ss_engine *engine)
 {
     engine->report.notices.count = 0;
     if (engine->sections)
-        ss_sections_finish(engine->sections, &engine->report.notices);
+        ss_sections_finish(engine->sections, &engine->held);
+    release_held(engine);
     if (engine->programme)
         ss_programme_finish(engine->programme, &engine->report.notices);
     ss_review_finish(engine->review, &engine->report);

@@ -2,9 +2,8 @@
 #ifndef SS_SECTIONS_TIMELINE_H
 #define SS_SECTIONS_TIMELINE_H
 
-#include "api/music.h"
+#include "api/sections.h"
 
-#define SS_STEP_BLOCKS 4
 #define SS_STEPS(seconds) ((int)((seconds) * SS_SAMPLE_RATE / (SS_BLOCK_SIZE * SS_STEP_BLOCKS) + 0.5))
 /* A descriptor is the mean of this many steps: enough to forgive loose timing, few enough to keep the rhythm. */
 #define SS_SPAN_STEPS 4

@@ -67,6 +67,11 @@ class Segmenter:
         self._sensitivity = convert(_as_table({"sensitivity": value}), AnalysisSettings).sensitivity
         lib.ss_engine_set_sensitivity(self._engine, self._sensitivity)
 
+    @property
+    def next_due(self) -> float:
+        """The stream time before which no cue, upcoming change or beat will be decided, so audio may be gathered."""
+        return float(lib.ss_engine_next_due(self._engine) / SAMPLE_RATE)
+
     def push(self, samples: ArrayLike) -> list[AnyEvent]:
         """Analyse the next samples, as floats from −1 to 1. Those of an unfinished block are kept for the next call."""
         if (

@@ -24,7 +24,7 @@ from stream_seg.sources.base import Loss, Source, StreamTitle, Trouble
 
 log = logging.getLogger(__name__)
 
-# The analysis gets each block at once. Meters and sinks can wait this long, which saves most of what they cost.
+# The analysis gets each chunk at once. Meters and sinks can wait this long, which saves most of what they cost.
 _TAP_SECONDS = 0.2
 # Gathering chunks of this size would save nothing, and take much memory.
 _LARGE_CHUNK_SAMPLES = 2**16
@@ -60,6 +60,7 @@ class Stream:
         self._untapped_began = 0.0
         self._heard = False
         self._analysed_samples = 0
+        self._tapped_sample: int | None = None
         # Time is a whole count of frames since the last gap or change of rate, so that no rounding builds up.
         self._rate, self._channels, self._frames, self._frames_began = SAMPLE_RATE, 0, 0, 0.0
 
@@ -89,7 +90,9 @@ class Stream:
 
     def obey(self, command: Command) -> None:
         if isinstance(command, Tap):
-            self._segmenter.tap()
+            # The source may be gathering the audio that the operator hears.
+            heard = min(time.time() - self.status.epoch, self._segmenter.next_due)
+            self._tapped_sample = round(heard * SAMPLE_RATE)
         elif isinstance(command, BeatOne):
             self._segmenter.beat_one()
         elif isinstance(command, Sensitivity):
@@ -138,6 +141,7 @@ class Stream:
         if not self._outlet.fast:
             status.epoch = self._clock.observe(status.time, arrival)
         events = self._analyse(self._mixdown.push(chosen))
+        self._source.wanted_seconds = self._segmenter.next_due - status.time
         if events and self._source.urgent:
             # The sinks' work on the audio would stand between a cue and the wire, so it waits for the next block.
             self._unwatched += events
@@ -171,6 +175,11 @@ class Stream:
             self._pass_on(self._segmenter.gap(lost, cause))
 
     def _analyse(self, samples: Samples) -> list[AnyEvent]:
+        if self._tapped_sample is not None and self._tapped_sample <= self._analysed_samples + len(samples):
+            before, self._tapped_sample = max(self._tapped_sample - self._analysed_samples, 0), None
+            events = self._analyse(samples[:before])
+            self._segmenter.tap()
+            return events + self._analyse(samples[before:])
         self._analysed_samples += len(samples)
         return self._segmenter.push(samples)
 

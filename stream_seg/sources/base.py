@@ -44,6 +44,9 @@ class Source(ABC):
 
     duration_seconds: float | None = None
 
+    wanted_seconds = 0.0
+    """Set after each chunk: how much audio the analysis needs next. Gathering that much delays nothing."""
+
     def __init__(self, settings: SourceSettings) -> None:
         self.settings = settings
 

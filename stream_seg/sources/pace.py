@@ -5,11 +5,11 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from stream_seg.audio import BLOCK_SECONDS, Chunk
-from stream_seg.sources.base import Delivery, Loss
+from stream_seg.sources.base import Delivery, Loss, Source
 
 
-async def in_real_time(deliveries: AsyncGenerator[Delivery, None]) -> AsyncGenerator[Delivery, None]:
-    """Yield a block at a time, each when its last sample is due, as a sound card would."""
+async def in_real_time(deliveries: AsyncGenerator[Delivery, None], source: Source) -> AsyncGenerator[Delivery, None]:
+    """Yield as much at a time as is wanted of `source`, each piece when its last sample is due."""
     loop = asyncio.get_running_loop()
     due: float | None = None
     async with aclosing(deliveries):
@@ -19,9 +19,10 @@ async def in_real_time(deliveries: AsyncGenerator[Delivery, None]) -> AsyncGener
                 due += delivery.seconds or 0.0 if isinstance(delivery, Loss) else 0.0
                 yield delivery
                 continue
-            step = round(BLOCK_SECONDS * delivery.rate)
-            for start in range(0, len(delivery.samples), step):
-                piece = Chunk(delivery.samples[start : start + step], delivery.rate)
+            rest = delivery.samples
+            while len(rest):
+                frames = round(max(source.wanted_seconds, BLOCK_SECONDS) * delivery.rate)
+                piece, rest = Chunk(rest[:frames], delivery.rate), rest[frames:]
                 due += piece.seconds
                 await asyncio.sleep(due - loop.time())
                 yield piece

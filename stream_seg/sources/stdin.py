@@ -30,7 +30,7 @@ class StdinSource(Source):
 
     def read(self) -> AsyncGenerator[Delivery, None]:
         deliveries = in_thread(self._decode)
-        return deliveries if self._fast or self.live else in_real_time(deliveries)
+        return deliveries if self._fast or self.live else in_real_time(deliveries, self)
 
     def _decode(self, stopped: threading.Event) -> Iterator[Delivery]:
         if raw := self.settings.input.raw:

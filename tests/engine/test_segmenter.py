@@ -14,7 +14,7 @@ from stream_seg.audio import BLOCK_SECONDS, BLOCK_SIZE, SAMPLE_RATE
 from stream_seg.config.analysis import AnalysisSettings
 from stream_seg.config.presets import PRESETS
 from stream_seg.errors import InputError, SettingsError
-from stream_seg.events import Beat, Boundary, Gap, Segments
+from stream_seg.events import Beat, Boundary, Cue, Gap, Segments, Upcoming
 from tests.engine import oracle
 from tests.engine.listening import listen, of, times
 from tests.support.music import noise, song, tone
@@ -194,6 +194,20 @@ def test_takes_settings_and_any_layout_of_floats():
 def test_a_mistake_names_its_cause(mistake, error, words):
     with pytest.raises(error, match=words):
         mistake()
+
+
+def test_gathering_audio_until_the_next_due_time_delays_no_cue_or_beat():
+    audio = np.concatenate([MUSIC, np.zeros(3 * SAMPLE_RATE + 700, np.float32), MUSIC])
+    segmenter, position, pushes, prompt = Segmenter(), 0, 0, []
+    while (due := round(segmenter.next_due * SAMPLE_RATE)) <= len(audio):
+        events = of(Cue | Upcoming | Beat, segmenter.push(audio[position:due]))
+        assert all(round(event.decided * SAMPLE_RATE) == due for event in events)
+        position, pushes, prompt = due, pushes + 1, prompt + events
+        if pushes == 300:
+            position += round(segmenter.gap(1234)[-1].duration * SAMPLE_RATE)
+    assert {"drop", "break", "silence", "start"} <= {cue.kind for cue in of(Cue, prompt)}
+    assert len(of(Beat, prompt)) > 100
+    assert pushes < 0.3 * len(audio) / BLOCK_SIZE
 
 
 def test_taps_and_beat_one_reach_the_beat_tracker():

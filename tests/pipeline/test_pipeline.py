@@ -1,11 +1,12 @@
 import asyncio
+import time
 from datetime import datetime
 
 import numpy as np
 import pytest
 
 from stream_seg.audio import Chunk
-from stream_seg.commands import Mute, Sensitivity
+from stream_seg.commands import Mute, Sensitivity, Tap
 from stream_seg.config.load import load_settings
 from stream_seg.pipeline import Pipeline, hub
 from stream_seg.pipeline.clock import StreamClock
@@ -25,14 +26,16 @@ class Collector(Sink):
 
 @pytest.fixture
 def play(monkeypatch):
-    """Run deliveries, and commands among them, through a pipeline."""
+    """Run deliveries, and commands among them, through a pipeline. A number sets the clock to that stream time."""
 
     async def play(*steps, other_sinks=()):
         class Scripted(Source):
             async def read(self):
                 for step in steps:
-                    if isinstance(step, Mute | Sensitivity):
+                    if isinstance(step, Mute | Sensitivity | Tap):
                         pipeline.command(step)
+                    elif isinstance(step, float):
+                        monkeypatch.setattr(time, "time", lambda at=step: pipeline.sources["stdin"].epoch + at)
                     else:
                         yield step
                     await asyncio.sleep(0)
@@ -82,6 +85,17 @@ async def test_a_faulty_sink_disturbs_no_other(play, caplog):
 async def test_commands_reach_the_source_that_they_name(play):
     pipeline, _ = await play(second(), Sensitivity(value=0.8), Mute(), Mute(source="other", muted=False), second())
     assert (pipeline.sources["stdin"].sensitivity, pipeline.sources["stdin"].muted) == (0.8, True)
+
+
+async def test_a_tap_counts_when_it_was_made_though_its_audio_is_still_being_gathered(play):
+    step, taps = 2048, [0.51, 1.01, 1.51]
+    steps = []
+    for number, samples in enumerate(music.tone(3)[: 60 * step].reshape(-1, step, 1)):
+        steps += [part for tap in taps if tap * 44100 // step == number for part in (tap, Tap())]
+        steps.append(Chunk(samples, 44100))
+    _, events = await play(*steps)
+    beats = [event.time for event in events if event.event_type == "beat"]
+    assert beats[-2:] == pytest.approx([2.01, 2.51], abs=0.015)
 
 
 @pytest.mark.parametrize("drift", [-1e-4, 1e-4])

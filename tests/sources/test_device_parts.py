@@ -33,17 +33,29 @@ def test_an_unclear_name_lists_the_choices():
         find("mic", devices("Mic 1", "Mic 2", "Line"))
 
 
-def test_the_schedule_wakes_about_once_a_block_and_soon_after_it():
-    arrivals = np.arange(1, 3001) * BLOCK * 1.0001 + np.random.default_rng(0).uniform(0, 0.0003, 3000)
-    schedule, now, read, wakes, delays = Schedule(BLOCK, 0.004), 0.004, 0, 0, []
-    while read < len(arrivals):
-        wakes += 1
-        ready = int(np.searchsorted(arrivals, now))
-        delays += list(now - arrivals[read:ready])
-        now += schedule.after_audio((ready - read) * BLOCK, now) if ready > read else schedule.after_nothing()
+def follow(arrivals):
+    """Asks for one to four blocks at a time; returns the wake-ups per request, and how late each request was met."""
+    rng, schedule, now, read, wakes, delays = np.random.default_rng(1), Schedule(BLOCK, 0.004), 0.004, 0, 0, []
+    while read + (wanted := rng.integers(1, 5)) <= len(arrivals):
+        now += schedule.until(wanted, now)
+        while (ready := int(np.searchsorted(arrivals, now))) < read + wanted:
+            now, wakes = now + schedule.after_too_little(), wakes + 1
+        delays.append(now - arrivals[read + wanted - 1])
+        schedule.enter_audio((ready - read) * BLOCK, now)
         read = ready
-    assert wakes < 1.2 * len(arrivals)
+    return 1 + wakes / len(delays), delays
+
+
+def test_the_schedule_wakes_about_once_a_request_and_soon_after_its_last_block():
+    wakes, delays = follow(np.arange(1, 6001) * BLOCK * 1.0001 + np.random.default_rng(0).uniform(0, 0.0003, 6000))
+    assert wakes < 1.3
     assert np.percentile(delays[100:], 99) < 0.001
+
+
+def test_the_schedule_does_not_spin_on_a_device_that_delivers_in_bursts():
+    wakes, delays = follow(np.ceil(np.arange(1, 6001) * BLOCK / 0.025) * 0.025)
+    assert wakes < 3
+    assert np.percentile(delays[100:], 99) < 2 * BLOCK
 
 
 def losses(times, overflow_at=None):

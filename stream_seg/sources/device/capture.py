@@ -1,9 +1,10 @@
-"""The capturing process: rtmixer's C callback fills a ring buffer, and this passes it to standard output.
+"""The capturing process: rtmixer's C callback fills a ring buffer, and this passes it on as it is asked for.
 
 It imports little, so that it starts fast, and it never closes its stream, which can hang: it exits or is killed.
 """
 
 import json
+import math
 import os
 import sys
 import time
@@ -24,6 +25,12 @@ _SAMPLE_BYTES = 4
 def _send(kind: bytes, body: bytes | bytearray) -> None:
     sys.stdout.buffer.write(protocol.HEADER.pack(kind, len(body)) + body)
     sys.stdout.buffer.flush()
+
+
+def _next_request() -> int:
+    if not (request := os.read(0, protocol.REQUEST.size)):
+        os._exit(0)  # the parent has gone
+    return int(protocol.REQUEST.unpack(request)[0])
 
 
 def _open(request: dict[str, Any]) -> Any:
@@ -55,19 +62,18 @@ def _capture(recorder: Any) -> NoReturn:
     ring = rtmixer.RingBuffer(_SAMPLE_BYTES * recorder.channels, 1 << int(RING_SECONDS * rate).bit_length())
     action = recorder.record_ringbuffer(ring)
     schedule, ledger = Schedule(BLOCK_FRAMES / rate, time.monotonic()), Ledger()
-    overflows, ring_was_full, idle_seconds = 0, False, 0.0
+    overflows, ring_was_full, wanted = 0, False, 1
     while True:
-        now = time.monotonic()
-        if not (frames := ring.read_available):
+        idle_seconds = 0.0
+        while (frames := ring.read_available) < wanted:
             if idle_seconds > SILENT_SECONDS or not recorder.active:
                 raise InputError("the device stopped delivering audio")
             if idle_seconds > 0.02 and action not in recorder.actions:  # a full ring ends the recording, silently
                 action, overflows, ring_was_full = recorder.record_ringbuffer(ring), 0, True
             # Counting sleeps and not the clock keeps a stop of this process from looking like a dead device.
-            idle_seconds += (pause := schedule.after_nothing())
+            idle_seconds += (pause := schedule.after_too_little())
             time.sleep(pause)
-            continue
-        idle_seconds = 0.0
+        now = time.monotonic()
         if ring.write_available < BLOCK_FRAMES:
             ledger.enter_backlog(frames / rate)
         else:
@@ -78,7 +84,9 @@ def _capture(recorder: Any) -> NoReturn:
                 loss = {"seconds": max(lost, 1 / rate), "cause": "overflow" if overflowed else "device stalled"}
                 _send(protocol.LOST, json.dumps(loss).encode())
         _send(protocol.AUDIO, ring.read(frames))
-        time.sleep(schedule.after_audio(frames / rate, time.monotonic()))
+        schedule.enter_audio(frames / rate, now)
+        wanted = _next_request()
+        time.sleep(schedule.until(math.ceil(wanted / BLOCK_FRAMES), time.monotonic()))
 
 
 def main() -> NoReturn:

@@ -59,12 +59,13 @@ class DeviceSource(Source):
         }
         child = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "stream_seg.sources.device.capture", json.dumps(request)),
-            stdin=asyncio.subprocess.DEVNULL,
+            stdin=asyncio.subprocess.PIPE,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,  # ALSA and JACK chatter there
             env={"JACK_NO_START_SERVER": "1", **os.environ},
             start_new_session=True,  # Ctrl-C is for the parent
         )
+        assert child.stdin
         assert child.stdout
         guard = asyncio.create_task(self._kill_when_hung(child))
         try:
@@ -75,6 +76,7 @@ class DeviceSource(Source):
                 self._messages += 1
                 if kind == protocol.AUDIO:
                     yield Chunk(np.frombuffer(body, np.float32).reshape(-1, channels), rate)
+                    child.stdin.write(protocol.REQUEST.pack(max(round(self.wanted_seconds * rate), 1)))
                 elif kind == protocol.LOST:
                     yield Loss(**json.loads(body))
                 elif kind == protocol.OPENED:

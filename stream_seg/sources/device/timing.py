@@ -1,9 +1,10 @@
-"""When a sound card's next block is due, and how much it has lost."""
+"""When a sound card's next blocks are due, and how much it has lost."""
 
 # Each wake-up that finds audio waiting tries earlier, by a step that doubles, until one comes too soon.
 _FIRST_STEP_SECONDS = 0.00001
 # What a wake-up that came too soon can add to the latency, against the number of wake-ups.
 _RETRY_SECONDS = 0.0007
+_REMEMBERED_WAITS = 16
 # No sound card's clock is further off than this share.
 _GREATEST_DRIFT = 0.0005
 # Audio that stays this far behind the clock for this long is not coming.
@@ -11,25 +12,32 @@ _STALL_SECONDS, _STALL_PATIENCE_SECONDS = 0.1, 1.0
 
 
 class Schedule:
-    """Learns the phase of the card's callback, to wake once a block and just after it."""
+    """Learns the phase of the card's callback, to wake once for the blocks that are wanted, and just after them."""
 
     def __init__(self, block_seconds: float, now: float) -> None:
         self._block_seconds = block_seconds
-        self._due = now
+        self._arrived = now  # the audio that was read last
         self._step_seconds = _FIRST_STEP_SECONDS
-        self._waited_seconds = 0.0
+        self._waited_seconds = self._usual_wait_seconds = 0.0
 
-    def after_audio(self, seconds: float, now: float) -> float:
-        """How long to sleep after reading this much: never more than a block, since the next is due by then."""
+    def enter_audio(self, seconds: float, now: float) -> None:
+        wait_seconds = min(self._waited_seconds, 2 * self._block_seconds)
+        self._usual_wait_seconds += (wait_seconds - self._usual_wait_seconds) / _REMEMBERED_WAITS
         if self._waited_seconds:
-            self._due, self._step_seconds, self._waited_seconds = now, _FIRST_STEP_SECONDS, 0.0
+            self._arrived, self._step_seconds, self._waited_seconds = now, _FIRST_STEP_SECONDS, 0.0
         else:
             self._step_seconds = min(2 * self._step_seconds, self._block_seconds / 2)
-        self._due = min(self._due + seconds, now + self._block_seconds) - self._step_seconds
-        return max(self._due - now, 0.0)
+            self._arrived = min(self._arrived + seconds, now)
+        self._arrived -= self._step_seconds
 
-    def after_nothing(self) -> float:
-        pause = _RETRY_SECONDS if self._waited_seconds < self._block_seconds else self._block_seconds / 4
+    def until(self, blocks: int, now: float) -> float:
+        """How long to sleep for so many more blocks."""
+        return max(self._arrived + blocks * self._block_seconds - now, 0.0)
+
+    def after_too_little(self) -> float:
+        """How long to sleep after waking too soon: the more uneven the device, the less a millisecond matters."""
+        unevenness = max(self._usual_wait_seconds, self._waited_seconds / 2)
+        pause = max(_RETRY_SECONDS, min(unevenness, self._block_seconds / 2))
         self._waited_seconds += pause
         return pause
 
