@@ -11,6 +11,8 @@ from stream_seg.errors import InputError
 SAMPLE_RATE = 44_100
 BLOCK_SIZE = 512
 BLOCK_SECONDS = BLOCK_SIZE / SAMPLE_RATE
+# The usual time from one block that can decide a cue to the next.
+STEP_SECONDS = 4 * BLOCK_SECONDS
 
 Samples = NDArray[np.float32]
 

@@ -3,6 +3,7 @@ import pytest
 
 from stream_seg.errors import InputError
 from stream_seg.sources.device.lookup import Device, find, find_again, lasting_name
+from stream_seg.sources.device.protocol import CORRECTION, Rhythm
 from stream_seg.sources.device.timing import Ledger, Schedule
 
 BLOCK = 512 / 48000
@@ -56,6 +57,21 @@ def test_the_schedule_does_not_spin_on_a_device_that_delivers_in_bursts():
     wakes, delays = follow(np.ceil(np.arange(1, 6001) * BLOCK / 0.025) * 0.025)
     assert wakes < 3
     assert np.percentile(delays[100:], 99) < 2 * BLOCK
+
+
+@pytest.mark.parametrize("step", [2048, 2048 * 48000 / 44100])
+def test_the_parent_need_only_announce_what_breaks_the_rhythm(step):
+    dues = sorted([*(np.arange(1, 200) * step), 10.25 * step, 50.5 * step])
+    parent, child, corrections = Rhythm(step), Rhythm(step), 0
+    for frames in [512, *np.diff(np.round([512, *dues]))]:
+        if parent.sent_frames:
+            due = next(due for due in dues if round(due) > parent.sent_frames)
+            if message := parent.correct(due - parent.sent_frames):
+                (child.due_frames,), corrections = CORRECTION.unpack(message), corrections + 1
+            assert child.wanted_frames == frames
+        child.count(frames)
+        parent.count(frames)
+    assert corrections == 4
 
 
 def losses(times, overflow_at=None):

@@ -1,4 +1,4 @@
-"""The capturing process: rtmixer's C callback fills a ring buffer, and this passes it on as it is asked for.
+"""The capturing process: rtmixer's C callback fills a ring buffer, and this passes it on when the analysis needs it.
 
 It imports little, so that it starts fast, and it never closes its stream, which can hang: it exits or is killed.
 """
@@ -6,6 +6,7 @@ It imports little, so that it starts fast, and it never closes its stream, which
 import json
 import math
 import os
+import select
 import sys
 import time
 from typing import Any, NoReturn
@@ -27,10 +28,13 @@ def _send(kind: bytes, body: bytes | bytearray) -> None:
     sys.stdout.buffer.flush()
 
 
-def _next_request() -> int:
-    if not (request := os.read(0, protocol.REQUEST.size)):
-        os._exit(0)  # the parent has gone
-    return int(protocol.REQUEST.unpack(request)[0])
+def _sleep_until_due(rhythm: protocol.Rhythm, schedule: Schedule) -> None:
+    while select.select([0], [], [], schedule.until(math.ceil(rhythm.wanted_frames / BLOCK_FRAMES), time.monotonic()))[
+        0
+    ]:
+        if not (correction := os.read(0, protocol.CORRECTION.size)):
+            os._exit(0)  # the parent has gone
+        (rhythm.due_frames,) = protocol.CORRECTION.unpack(correction)
 
 
 def _open(request: dict[str, Any]) -> Any:
@@ -55,17 +59,18 @@ def _open(request: dict[str, Any]) -> Any:
     return recorder
 
 
-def _capture(recorder: Any) -> NoReturn:
+def _capture(recorder: Any, step_seconds: float) -> NoReturn:
     import rtmixer
 
     rate = recorder.samplerate
     ring = rtmixer.RingBuffer(_SAMPLE_BYTES * recorder.channels, 1 << int(RING_SECONDS * rate).bit_length())
     action = recorder.record_ringbuffer(ring)
     schedule, ledger = Schedule(BLOCK_FRAMES / rate, time.monotonic()), Ledger()
-    overflows, ring_was_full, wanted = 0, False, 1
+    rhythm = protocol.Rhythm(step_seconds * rate)
+    overflows, ring_was_full = 0, False
     while True:
         idle_seconds = 0.0
-        while (frames := ring.read_available) < wanted:
+        while (frames := ring.read_available) < rhythm.wanted_frames:
             if idle_seconds > SILENT_SECONDS or not recorder.active:
                 raise InputError("the device stopped delivering audio")
             if idle_seconds > 0.02 and action not in recorder.actions:  # a full ring ends the recording, silently
@@ -85,13 +90,14 @@ def _capture(recorder: Any) -> NoReturn:
                 _send(protocol.LOST, json.dumps(loss).encode())
         _send(protocol.AUDIO, ring.read(frames))
         schedule.enter_audio(frames / rate, now)
-        wanted = _next_request()
-        time.sleep(schedule.until(math.ceil(wanted / BLOCK_FRAMES), time.monotonic()))
+        rhythm.count(frames)
+        _sleep_until_due(rhythm, schedule)
 
 
 def main() -> NoReturn:
+    request = json.loads(sys.argv[1])
     try:
-        _capture(_open(json.loads(sys.argv[1])))
+        _capture(_open(request), request["step_seconds"])
     except StreamSegError as error:
         _send(protocol.FAILED, str(error).encode())
     finally:

@@ -10,7 +10,7 @@ from contextlib import aclosing, suppress
 
 import numpy as np
 
-from stream_seg.audio import Chunk, check_format
+from stream_seg.audio import STEP_SECONDS, Chunk, check_format
 from stream_seg.backoff import Backoff
 from stream_seg.config.names import DEVICE_PREFIX
 from stream_seg.config.source import SourceSettings
@@ -56,6 +56,7 @@ class DeviceSource(Source):
             "again": self._opened_before,
             "rate": self.settings.input.rate,
             "channels": max(self.settings.input.channels, default=0),
+            "step_seconds": STEP_SECONDS,
         }
         child = await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "stream_seg.sources.device.capture", json.dumps(request)),
@@ -69,20 +70,23 @@ class DeviceSource(Source):
         assert child.stdout
         guard = asyncio.create_task(self._kill_when_hung(child))
         try:
-            rate = channels = 0
+            rate, channels, rhythm = 0, 0, protocol.Rhythm(1)
             while True:
                 kind, size = protocol.HEADER.unpack(await child.stdout.readexactly(protocol.HEADER.size))
                 body = await child.stdout.readexactly(size)
                 self._messages += 1
                 if kind == protocol.AUDIO:
-                    yield Chunk(np.frombuffer(body, np.float32).reshape(-1, channels), rate)
-                    child.stdin.write(protocol.REQUEST.pack(max(round(self.wanted_seconds * rate), 1)))
+                    samples = np.frombuffer(body, np.float32).reshape(-1, channels)
+                    rhythm.count(len(samples))
+                    yield Chunk(samples, rate)
+                    child.stdin.write(rhythm.correct(self.wanted_seconds * rate))
                 elif kind == protocol.LOST:
                     yield Loss(**json.loads(body))
                 elif kind == protocol.OPENED:
                     opened = json.loads(body)
                     check_format(rate := opened["rate"], channels := opened["channels"])
                     self._name, self._opened_before = opened["name"], True
+                    rhythm = protocol.Rhythm(STEP_SECONDS * rate)
                 else:
                     raise InputError(body.decode())
         except asyncio.IncompleteReadError:

@@ -11,6 +11,9 @@ BANDS = 72
 _LOWEST_HZ, _HIGHEST_HZ = 40.0, 16_000.0
 _WINDOW = np.hanning(2048).astype(np.float32)
 _FLOOR_DB = -127.5  # a byte holds half decibels above this
+# Until a browser asks, columns are drawn in batches of this length, which costs less than drawing each at once.
+_UNWATCHED_SECONDS = 1.0
+_GAP_SECONDS = 0.001
 
 
 @lru_cache(maxsize=16)
@@ -29,25 +32,33 @@ class Spectrogram:
         self._frames_used = windows * len(_WINDOW)
         self._pending: list[Samples] = []
         self._format = (0, 0)
+        self._ended = 0.0
 
     def add(self, chunk: Chunk, began: float) -> None:
-        if self._format != (chunk.rate, chunk.channels):
+        if self._format != (chunk.rate, chunk.channels) or abs(began - self._ended) > _GAP_SECONDS:
+            self._draw()
             self._format, self._pending = (chunk.rate, chunk.channels), []
         self._pending.append(chunk.samples)
-        ended = began + chunk.seconds
-        if (due := int(ended / self.column_seconds)) <= self.count:
+        self._ended = began + chunk.seconds
+        if self._ended - self.count * self.column_seconds > _UNWATCHED_SECONDS:
+            self._draw()
+
+    def since(self, count: int) -> tuple[int, bytes]:
+        """The number of the first column after `count` that is still held, and the columns from there on."""
+        self._draw()
+        first = max(count, self.count - len(self._ring))
+        return first, self._ring[np.arange(first, self.count) % len(self._ring)].tobytes()
+
+    def _draw(self) -> None:
+        if (due := int(self._ended / self.column_seconds)) <= self.count:
             return
         audio = np.concatenate(self._pending)
         for column in range(max(self.count, due - len(self._ring)), due):
             column_ends = (column + 1) * self.column_seconds
-            stop = len(audio) - round((ended - column_ends) * chunk.rate) if column_ends >= began else 0
-            self._ring[column % len(self._ring)] = self._column(audio[max(stop - self._frames_used, 0) : stop])
+            stop = len(audio) - round((self._ended - column_ends) * self._format[0])
+            heard = audio[max(stop - self._frames_used, 0) : max(stop, 0)]
+            self._ring[column % len(self._ring)] = self._column(heard)
         self.count, self._pending = due, [audio[-self._frames_used :].copy()]
-
-    def since(self, count: int) -> tuple[int, bytes]:
-        """The number of the first column after `count` that is still held, and the columns from there on."""
-        first = max(count, self.count - len(self._ring))
-        return first, self._ring[np.arange(first, self.count) % len(self._ring)].tobytes()
 
     def _column(self, audio: Samples) -> NDArray[np.uint8]:
         if not (windows := len(audio) // len(_WINDOW)):
