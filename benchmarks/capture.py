@@ -40,8 +40,8 @@ def first_sound(pulse: PulseAudio) -> float:
     return heard
 
 
-def cpu_seconds(processes: list[psutil.Process]) -> float:
-    return sum(sum(process.cpu_times()[:2]) for process in processes)
+def cpu_seconds(processes: list[psutil.Process]) -> np.ndarray:
+    return np.array([sum(process.cpu_times()[:2]) for process in processes])
 
 
 def main() -> None:
@@ -68,7 +68,7 @@ def main() -> None:
                 with pulse.play(padded):
                     began, cpu_before = first_sound(pulse), cpu_seconds(processes)
                     time.sleep(len(song) / SAMPLE_RATE)
-                share = (cpu_seconds(processes) - cpu_before) / (time.time() - began)
+                shares = 100 * (cpu_seconds(processes) - cpu_before) / (time.time() - began)
                 resident = sum(process.memory_info().rss for process in processes)
                 heard = np.array([unix_time(event) - began for event in subscriber.events("/boundary")])
                 gaps = subscriber.events("/gap")
@@ -80,7 +80,8 @@ def main() -> None:
     print(f"| Their timestamps' error: median, greatest | {np.median(errors):.0f} ms, {errors.max():.0f} ms |")
     print(f"| Gaps | {len(gaps)} |")
     print(f"| From the start to the first sample heard | {unix_time(first) - first['time'] - launched:.2f} s |")
-    print(f"| CPU, both processes | {100 * share:.1f} % of a core |")
+    print(f"| CPU, both processes | {shares.sum():.1f} % of a core |")
+    print(f"| Of that, the capturing process with PortAudio | {shares[1:].sum():.1f} % |")
     print(f"| Resident memory, both processes | {resident / 1e6:.0f} MB |")
 
 
