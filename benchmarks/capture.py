@@ -57,7 +57,9 @@ def main() -> None:
         path = music.write(Path(folder, "song.wav"), song)
         padded = music.write(Path(folder, "padded.wav"), np.concatenate([np.zeros(SAMPLE_RATE), song]))
         lines = stream_seg("run", path, "--fast", "--json", "--broker", "none").stdout.splitlines()
-        expected = np.array([event["time"] for event in map(json.loads, lines) if event["event_type"] == "boundary"])
+        boundaries = [event for event in map(json.loads, lines) if event["event_type"] == "boundary"]
+        # What the end of the file settles is still open when the live song ends.
+        expected = [event["time"] for event in boundaries if event["decided"] < len(song) / SAMPLE_RATE - 1]
         with mosquitto_sub(broker.port) as subscriber:
             launched = time.time()
             options = ("--broker", broker.url, "--rate", arguments.rate)
