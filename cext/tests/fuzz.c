@@ -84,6 +84,7 @@ static void play_to_engine(score *input)
         else if (operation == 4)
             ss_engine_finish(engine);
         check_report(ss_engine_report(engine));
+        CHECK(ss_engine_next_due(engine) > ss_engine_position(engine));
         const size_t count = next_passage(input, MOST_SAMPLES);
         for (size_t done = 0, taken; (taken = ss_engine_push(engine, sound + done, count - done, sound)); done += taken)
             check_report(ss_engine_report(engine));
