@@ -20,6 +20,8 @@ _MAX_HELD_SAMPLES = 6_000_000  # a minute of stereo
 
 _PROBE_SECONDS, _TORN_SECONDS = 0.25, 0.1  # the sound to look for in a burst, and the cut-off packet after it
 _SAME_SOUND = 0.95  # correlation; below 1, since a decoder that starts afresh differs a little
+# A burst is searched so many samples at a time, since all stations may reconnect at once and memory must hold them.
+_SEARCH_SAMPLES = 2**15
 
 
 class Splicer:
@@ -120,13 +122,16 @@ class Splicer:
         probe = heard[: round(_PROBE_SECONDS * rate)]
         if probe @ probe < 1e-9 * len(probe):  # silence looks the same everywhere, so the clock must do
             return expected if expected > 0 else None
-        burst = np.concatenate([_one_channel(chunk) for chunk in held])
-        if len(burst) < len(probe):
-            return None
-        likeness = _correlation(burst, probe)
-        ends = (len(heard) + np.arange(len(likeness))) / rate
-        best = int(np.argmax(likeness - 1e-3 * np.abs(ends - expected)))  # among equals, the clock decides
-        return float(ends[best]) if likeness[best] >= _SAME_SOUND else None
+        burst = np.concatenate([_one_channel(chunk).astype(np.float32) for chunk in held])
+        matches = []
+        for start in range(0, len(burst) - len(probe) + 1, _SEARCH_SAMPLES):
+            likeness = _correlation(burst[start : start + _SEARCH_SAMPLES + len(probe) - 1].astype(np.float64), probe)
+            ends = (len(heard) + start + np.arange(len(likeness))) / rate
+            merit = likeness - 1e-3 * np.abs(ends - expected)  # among equals, the clock decides
+            best = np.argmax(merit)
+            matches.append((merit[best], likeness[best], ends[best]))
+        _, best_likeness, end = max(matches, default=(0, 0, 0))
+        return float(end) if best_likeness >= _SAME_SOUND else None
 
 
 def _seconds(delivery: Delivery) -> float:

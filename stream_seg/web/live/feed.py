@@ -15,10 +15,23 @@ from stream_seg.web.live.history import Cursor, History, summary
 
 MAX_BROWSERS = 32
 _STATIC = Path(__file__).parent / "static"
+_CONTENT_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _SOURCE_TICK_SECONDS, _OVERVIEW_TICK_SECONDS = 0.1, 0.5
 # A browser that takes nothing for this long is cut off; it reconnects when it wakes.
 _STALLED_SECONDS = 10.0
 _MAX_COMMAND_BYTES = 4096
+
+
+def _file_route(address: str, file: Path) -> web.RouteDef:
+    """Serves it from memory and hangs up, so that browsers leave no threads and no idle connections behind."""
+    body = file.read_bytes()
+
+    async def serve(request: web.Request) -> web.StreamResponse:
+        response = web.Response(body=body, content_type=_CONTENT_TYPES[file.suffix], charset="utf-8")
+        response.force_close()
+        return response
+
+    return web.get(address, serve)
 
 
 class Feed:
@@ -27,10 +40,10 @@ class Feed:
         self._browsers = 0
 
     def routes(self) -> list[web.AbstractRouteDef]:
-        return [web.get("/", self._index), web.get("/feed", self._feed), web.static("/static", _STATIC)]
-
-    async def _index(self, request: web.Request) -> web.StreamResponse:
-        return web.FileResponse(_STATIC / "index.html")
+        files = [
+            _file_route(f"/static/{file.name}", file) for file in _STATIC.iterdir() if file.suffix in _CONTENT_TYPES
+        ]
+        return [_file_route("/", _STATIC / "index.html"), web.get("/feed", self._feed), *files]
 
     async def _feed(self, request: web.Request) -> web.StreamResponse:
         if self._browsers >= MAX_BROWSERS:
