@@ -60,7 +60,7 @@ class Stream:
         self._untapped_began = 0.0
         self._heard = False
         self._analysed_samples = 0
-        self._tapped_sample: int | None = None
+        self._tempo_tap_sample: int | None = None
         # Time is a whole count of frames since the last gap or change of rate, so that no rounding builds up.
         self._rate, self._channels, self._frames, self._frames_began = SAMPLE_RATE, 0, 0, 0.0
 
@@ -92,7 +92,7 @@ class Stream:
         if isinstance(command, Tap):
             # The source may be gathering the audio that the operator hears.
             heard = min(time.time() - self.status.epoch, self._segmenter.next_due)
-            self._tapped_sample = round(heard * SAMPLE_RATE)
+            self._tempo_tap_sample = round(heard * SAMPLE_RATE)
         elif isinstance(command, BeatOne):
             self._segmenter.beat_one()
         elif isinstance(command, Sensitivity):
@@ -143,7 +143,7 @@ class Stream:
         events = self._analyse(self._mixdown.push(chosen))
         self._source.wanted_seconds = self._segmenter.next_due - status.time
         if events and self._source.urgent:
-            # The sinks' work on the audio would stand between a cue and the wire, so it waits for the next block.
+            # The sinks' work on the audio would stand between a cue and the wire, so it waits for the next chunk.
             self._unwatched += events
             for event in events:
                 self._emit(event)
@@ -175,8 +175,8 @@ class Stream:
             self._pass_on(self._segmenter.gap(lost, cause))
 
     def _analyse(self, samples: Samples) -> list[AnyEvent]:
-        if self._tapped_sample is not None and self._tapped_sample <= self._analysed_samples + len(samples):
-            before, self._tapped_sample = max(self._tapped_sample - self._analysed_samples, 0), None
+        if self._tempo_tap_sample is not None and self._tempo_tap_sample <= self._analysed_samples + len(samples):
+            before, self._tempo_tap_sample = max(self._tempo_tap_sample - self._analysed_samples, 0), None
             events = self._analyse(samples[:before])
             self._segmenter.tap()
             return events + self._analyse(samples[before:])

@@ -29,9 +29,10 @@ def _send(kind: bytes, body: bytes | bytearray) -> None:
 
 
 def _sleep_until_due(rhythm: protocol.Rhythm, schedule: Schedule) -> None:
-    while select.select([0], [], [], schedule.until(math.ceil(rhythm.wanted_frames / BLOCK_FRAMES), time.monotonic()))[
-        0
-    ]:
+    while True:
+        seconds = schedule.until(math.ceil(rhythm.wanted_frames / BLOCK_FRAMES), time.monotonic())
+        if not any(select.select([0], [], [], seconds)):
+            return
         if not (correction := os.read(0, protocol.CORRECTION.size)):
             os._exit(0)  # the parent has gone
         (rhythm.due_frames,) = protocol.CORRECTION.unpack(correction)
