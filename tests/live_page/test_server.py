@@ -88,3 +88,14 @@ def test_a_browser_that_reads_nothing_holds_up_no_audio(tmp_path):
         wait_until(lambda: program.events("segments"))
         assert program.wait() == 0
     assert program.events("segments")[-1]["time"] == pytest.approx(8, abs=0.02)
+
+
+async def test_a_users_output_named_page_is_listed(tmp_path):
+    port, desk = free_port(), f"127.0.0.1:{free_port(socket.SOCK_DGRAM)}"
+    (tmp_path / "show.toml").write_text(f'[show.outputs.page]\ntype = "osc"\nto = "{desk}"\n')
+    flags = ["--config", tmp_path / "show.toml", "--json", "--broker", "none", "--web", port]
+    with running_stream_seg("run", music.write(tmp_path / "a.wav", music.noise(60)), *flags) as program:
+        program.said("live page at")
+        async with aiohttp.ClientSession() as session, session.ws_connect(f"http://127.0.0.1:{port}/feed") as feed:
+            outputs = (await feed.receive_json())["outputs"]
+    assert [output["detail"] for output in outputs if output["name"] == "page"] == [f"OSC to {desk}"]

@@ -10,7 +10,7 @@ import msgspec
 from aiohttp import WSMsgType, web
 
 from stream_seg import commands
-from stream_seg.sinks.base import Hub
+from stream_seg.sinks.base import Hub, OutputStatus
 from stream_seg.web.live.history import Cursor, History, summary
 
 MAX_BROWSERS = 32
@@ -35,8 +35,8 @@ def _file_route(address: str, file: Path) -> web.RouteDef:
 
 
 class Feed:
-    def __init__(self, hub: Hub, histories: Mapping[str, History]) -> None:
-        self._hub, self._histories = hub, histories
+    def __init__(self, hub: Hub, histories: Mapping[str, History], own_status: OutputStatus) -> None:
+        self._hub, self._histories, self._own_status = hub, histories, own_status
         self._browsers = 0
 
     def routes(self) -> list[web.AbstractRouteDef]:
@@ -82,7 +82,7 @@ class Feed:
         sources = self._hub.sources.values()
         view = {
             "node": self._hub.settings.node,
-            "outputs": [output for output in self._hub.outputs if output.name != "page"],
+            "outputs": [output for output in self._hub.outputs if output is not self._own_status],
             "count": len(sources),
             "faults": sum(bool(source.alarms or source.trouble) for source in sources),
         }

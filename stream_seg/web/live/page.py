@@ -39,7 +39,7 @@ class LivePage(Sink):
         from stream_seg.sinks.station import metrics
         from stream_seg.web.live.feed import Feed
 
-        await self._server.serve([*Feed(self.hub, self._histories).routes(), *metrics.routes(self.hub)])
+        await self._server.serve([*Feed(self.hub, self._histories, self._status).routes(), *metrics.routes(self.hub)])
 
     async def stop(self) -> None:
         await self._server.stop()
