@@ -70,7 +70,7 @@ static void describe_pattern(ss_bar_describer *self, float *pattern)
         self->usual_db[group] += rate * (mean_db - self->usual_db[group]);
         for (int slot = 0; slot < SS_BAR_SLOTS; slot++)
             pattern[ONSETS + slot * SS_BAR_GROUPS + group] =
-                ss_min(ss_max((db[slot] - self->usual_db[group]) / 6, -3), 3);
+                ss_clamp((db[slot] - self->usual_db[group]) / 6, -3, 3);
     }
 }
 

@@ -69,7 +69,7 @@ void ss_bars_observe(ss_bars *self, int64_t beat, const float *logits)
     float weights[SS_BAR_PLACES];
     move_to(self, beat);
     for (int place = 0; place < SS_BAR_PLACES; place++)
-        weights[place] = ss_exp(ss_min(ss_max(VERDICT_WEIGHT * logits[place], -20.0f), 20.0f));
+        weights[place] = ss_exp(ss_clamp(VERDICT_WEIGHT * logits[place], -20.0f, 20.0f));
     weigh(self, weights);
 }
 

@@ -161,7 +161,7 @@ static void weigh_count(ss_beats *self)
         weight = HALF_TEMPO_WEIGHT;
     else if (hears_tempo(self, 2) || (hears_tempo(self, 1) && self->lead > -PLAIN_LEAD))
         weight = 1.0f;
-    self->trust = ss_min(ss_max(self->trust + weight * lead * STEP_SECONDS, 0.0f), MOST_TRUST);
+    self->trust = ss_clamp(self->trust + weight * lead * STEP_SECONDS, 0.0f, MOST_TRUST);
 }
 
 static void listen_afresh(ss_beats *self)

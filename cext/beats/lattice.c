@@ -44,7 +44,7 @@ static double row_of(double rate)
 
 static float within(float value, float limit)
 {
-    return ss_min(ss_max(value, -limit), limit);
+    return ss_clamp(value, -limit, limit);
 }
 
 static float wave(int term, double turns)

@@ -51,6 +51,6 @@ bool ss_presence_judge(ss_presence *self, const ss_music_frame *frame, float con
                          self->movement > LEAST_MOVEMENT;
     const float doubt = 1 - ss_max(self->music, self->chords);
     const float change = is_sure ? COASTING_EARNED : -1.0f - HASTE_WITHOUT_MUSIC * doubt * doubt;
-    self->coasting_seconds = ss_min(ss_max(self->coasting_seconds + change * seconds, 0), LONGEST_COASTING_SECONDS);
+    self->coasting_seconds = ss_clamp(self->coasting_seconds + change * seconds, 0, LONGEST_COASTING_SECONDS);
     return is_sure;
 }

@@ -56,7 +56,7 @@ static void describe_bands(ss_pulse_describer *self, const ss_music_frame *frame
         const float db = (self->sums_db[2 * pair] + self->sums_db[2 * pair + 1]) / (2 * SS_PULSE_STEP_BLOCKS);
         self->usual_db[pair] += rate * (db - self->usual_db[pair]);
         inputs[RISES + pair] = ss_log(1.0f + 0.2f * (self->rises[2 * pair] + self->rises[2 * pair + 1]));
-        inputs[LEVELS + pair] = ss_min(ss_max(0.1f * (db - self->usual_db[pair]), -3.0f), 3.0f);
+        inputs[LEVELS + pair] = ss_clamp(0.1f * (db - self->usual_db[pair]), -3.0f, 3.0f);
     }
     for (int group = 0; group < LATENESS - BALANCE; group++)
         inputs[BALANCE + group] = ss_min(total(self->usual_db + 4 * group, 4) / 80 + 1.5f, 2.0f);

@@ -66,7 +66,7 @@ const float *ss_recurrent_step(ss_recurrent *self, const float *inputs)
     float gates[SS_RECURRENT_WIDEST], *restrict hidden = self->joined + width, *restrict cells = self->cells;
     const float *weights = apply(self->layers, self->weights, inputs, self->joined);
     for (int i = 0; i < width; i++)
-        self->joined[i] = ss_min(ss_max(self->joined[i], 0.0f), LARGEST_ACTIVATION);
+        self->joined[i] = ss_clamp(self->joined[i], 0.0f, LARGEST_ACTIVATION);
     weights = apply(self->layers + 1, weights, self->joined, gates);
 
     /* tanh x = 2 logistic(2 x) - 1 */
@@ -76,7 +76,7 @@ const float *ss_recurrent_step(ss_recurrent *self, const float *inputs)
         gates[i] = ss_logistic(gates[i]);
     for (int i = 0; i < units; i++) {
         const float cell = gates[units + i] * cells[i] + gates[i] * (2.0f * gates[2 * units + i] - 1.0f);
-        cells[i] = ss_min(ss_max(cell, -LARGEST_CELL), LARGEST_CELL);
+        cells[i] = ss_clamp(cell, -LARGEST_CELL, LARGEST_CELL);
         hidden[i] = gates[3 * units + i] * (2.0f * ss_logistic(2.0f * cells[i]) - 1.0f);
     }
     apply(self->layers + 2, weights, hidden, self->outputs);

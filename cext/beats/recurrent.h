@@ -26,9 +26,4 @@ void ss_recurrent_forget(ss_recurrent *self);
 /* Returns the outputs, which last until the next step. They are finite whatever the inputs. */
 const float *ss_recurrent_step(ss_recurrent *self, const float *inputs);
 
-static inline float ss_logistic(float x)
-{
-    return 1.0f / (1.0f + ss_exp(-x));
-}
-
 #endif

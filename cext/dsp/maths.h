@@ -24,6 +24,12 @@ static inline float ss_min(float a, float b)
     return a < b ? a : b;
 }
 
+/* NaN becomes `low`. */
+static inline float ss_clamp(float value, float low, float high)
+{
+    return ss_min(ss_max(value, low), high);
+}
+
 /* The sample, or 0 where it is NaN, infinite or beyond SS_SAMPLE_LIMIT. */
 static inline float ss_clean(float sample)
 {
@@ -34,7 +40,7 @@ static inline float ss_clean(float sample)
 static inline float ss_parabola_offset(float before, float middle, float after)
 {
     const float curvature = before - 2 * middle + after;
-    return curvature != 0 ? ss_min(ss_max(0.5f * (before - after) / curvature, -0.5f), 0.5f) : 0;
+    return curvature != 0 ? ss_clamp(0.5f * (before - after) / curvature, -0.5f, 0.5f) : 0;
 }
 
 /* The natural logarithm of a positive, normal number, to about 2 units in the last place. 0 gives -88. */
@@ -55,13 +61,18 @@ static inline float ss_log(float x)
 /* e to the power of x, with a relative error under 1e-5. x is held within -87 and 88; NaN counts as -87. */
 static inline float ss_exp(float x)
 {
-    x = ss_min(ss_max(x, -87.0f), 88.0f);
+    x = ss_clamp(x, -87.0f, 88.0f);
     const int32_t biased_exponent = (int32_t)(x * (1 / SS_LN2) + 127.5f);
     const float r = x - (float)(biased_exponent - 127) * SS_LN2;
     const uint32_t bits = (uint32_t)biased_exponent << 23;
     float scale;
     memcpy(&scale, &bits, sizeof scale);
     return scale * (1 + r * (1 + r * (0.5f + r * (1.0f / 6 + r * (1.0f / 24 + r * (1.0f / 120 + r * (1.0f / 720)))))));
+}
+
+static inline float ss_logistic(float x)
+{
+    return 1.0f / (1.0f + ss_exp(-x));
 }
 
 #endif

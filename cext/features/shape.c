@@ -115,7 +115,7 @@ void ss_measure_shape(const ss_series *spectrum, float total, float rolloff_shar
     }
     if (wanted & SS_WANT(TONALITY)) {
         const float flatness_db = SS_DECIBELS_PER_LOG * ss_log(results[SS_FEATURE_FLATNESS]);
-        results[SS_FEATURE_TONALITY] = ss_min(ss_max(flatness_db / PURE_TONE_DB, 0), 1);
+        results[SS_FEATURE_TONALITY] = ss_clamp(flatness_db / PURE_TONE_DB, 0, 1);
     }
     if (wanted & SS_WANT(ROLLOFF))
         results[SS_FEATURE_ROLLOFF] = rolloff_hz(spectrum, total * rolloff_share);

@@ -69,7 +69,7 @@ void ss_harmony_measure(const float *power, float scale, ss_music_frame *frame)
         const float prominence = top[i] - flanks[i];
         pitch[i] = ss_log(hz / LOWEST_NOTE_HZ) * (SS_MUSIC_PITCH_CLASSES / SS_LN2);
         amplitude[i] = sqrtf(lobe[i] * scale) * ss_max(1.0f - ss_exp(-0.5f * prominence), 0.0f);
-        lobe[i] *= ss_min(ss_max(prominence - TONE_PROMINENCE + 0.5f, 0.0f), 1.0f);
+        lobe[i] *= ss_clamp(prominence - TONE_PROMINENCE + 0.5f, 0.0f, 1.0f);
     }
 
     /* A peak near the middle of two semitones is shared, so that music tuned there does not flicker between them. */
@@ -77,7 +77,7 @@ void ss_harmony_measure(const float *power, float scale, ss_music_frame *frame)
     float notes[SS_MUSIC_NOTES + 2 * MARGIN] = {0}, tones = 0.0f;
     for (int i = 0; i < count; i++) {
         const int below = (int)(pitch[i] + MARGIN);
-        const float upper_share = ss_min(ss_max(2.0f * (pitch[i] + MARGIN - (float)below) - 0.5f, 0.0f), 1.0f);
+        const float upper_share = ss_clamp(2.0f * (pitch[i] + MARGIN - (float)below) - 0.5f, 0.0f, 1.0f);
         notes[below] += amplitude[i] * (1.0f - upper_share);
         notes[below + 1] += amplitude[i] * upper_share;
         tones += lobe[i];

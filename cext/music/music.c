@@ -156,7 +156,7 @@ static float condition(ss_music *music, const float *restrict block, float *rest
         music->dc = music->dc_rough = mean;
     /* Unbounded, one huge sample would ring in the estimate for seconds. */
     const float reach = ss_exp((music->frame.reference_dbfs + HEADROOM_DB) / (2 * SS_DECIBELS_PER_LOG));
-    music->dc_rough += DC_RATE * ss_min(ss_max(mean - music->dc_rough, -reach), reach);
+    music->dc_rough += DC_RATE * ss_clamp(mean - music->dc_rough, -reach, reach);
     const float start = music->dc, change = DC_RATE * (music->dc_rough - start);
     for (int i = 0; i < SS_BLOCK_SIZE; i++)
         samples[i] -= start + change * ((float)i / SS_BLOCK_SIZE);

@@ -142,7 +142,7 @@ static float level_db(const ss_contrast *contrast, span steps)
 
 static float level_step(float db)
 {
-    return asinhf(ss_min(ss_max(db, -40), 40) / 3);
+    return asinhf(ss_clamp(db, -40, 40) / 3);
 }
 
 bool ss_contrast_describe(const ss_contrast *contrast, int64_t first, float *values)

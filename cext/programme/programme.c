@@ -146,7 +146,7 @@ static void classify(const ss_programme *programme, float *probabilities)
         return;
     }
     ss_network_run(&ss_speech_network, values, &odds);
-    probabilities[SS_CONTENT_SPEECH] = 1 / (1 + ss_exp(-odds - SPEECH_BIAS));
+    probabilities[SS_CONTENT_SPEECH] = ss_logistic(odds + SPEECH_BIAS);
     probabilities[SS_CONTENT_MUSIC] = 1 - probabilities[SS_CONTENT_SPEECH];
 }
 
@@ -222,7 +222,7 @@ static void close_peak(ss_programme *programme, ss_notices *notices)
     if (!programme->peak.is_open || ss_content_in_doubt(&programme->heard))
         return;
     const int64_t edge = edge_near(programme, programme->peak.place * CONTRAST_STEP, programme->rule->reach);
-    add_boundary(programme, edge, SS_KIND_CHANGE, 1 / (1 + ss_exp(-programme->peak.odds / 2)), notices);
+    add_boundary(programme, edge, SS_KIND_CHANGE, ss_logistic(programme->peak.odds / 2), notices);
 }
 
 static void seek_join(ss_programme *programme, float sensitivity, ss_notices *notices)

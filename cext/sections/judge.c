@@ -38,8 +38,8 @@ void ss_judge_mark(const ss_judge *judge, ss_hearing *hearing, int64_t index)
     ss_note_precedent(&evidence, hearing, mark);
     ss_answer answer = ss_judge_ask(judge, &evidence);
     mark->logits[mark->judged++] = answer.yes;
-    mark->belief = mark->is_plain ? 0 : ss_probability(answer.yes);
-    mark->near_belief = mark->is_plain ? 0 : age == SS_ASK_CUE ? mark->belief : ss_probability(answer.near);
+    mark->belief = mark->is_plain ? 0 : ss_logistic(answer.yes);
+    mark->near_belief = mark->is_plain ? 0 : age == SS_ASK_CUE ? mark->belief : ss_logistic(answer.near);
 }
 
 float ss_judge_future(const ss_judge *judge, const ss_hearing *hearing, const ss_mark *mark, int64_t *precedent)
@@ -53,5 +53,5 @@ float ss_judge_future(const ss_judge *judge, const ss_hearing *hearing, const ss
     ss_note_lead_in(&evidence, hearing, hearing->timeline.steps);
     ss_note_phrase(&evidence, hearing, mark);
     *precedent = ss_note_precedent(&evidence, hearing, mark);
-    return ss_probability(ss_judge_ask(judge, &evidence).yes);
+    return ss_logistic(ss_judge_ask(judge, &evidence).yes);
 }

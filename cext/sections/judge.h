@@ -26,6 +26,4 @@ void ss_judge_mark(const ss_judge *judge, ss_hearing *hearing, int64_t index);
 /* The probability that a section will begin at a future mark. `precedent` is as from ss_note_precedent. */
 float ss_judge_future(const ss_judge *judge, const ss_hearing *hearing, const ss_mark *mark, int64_t *precedent);
 
-static inline float ss_probability(float logit) { return 1 / (1 + ss_exp(-logit)); }
-
 #endif

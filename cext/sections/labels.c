@@ -138,7 +138,7 @@ static const ss_section *find_same(const ss_labels *labels, const ss_judge *judg
         ss_note(&evidence, logf(ss_clamp((float)(section->end_step - section->step) / SS_STEPS(16), 0.1f, 4)));
         ss_note(&evidence, logf(ss_clamp((float)(step - present->step) / SS_STEPS(16), 0.1f, 4)));
         ss_note(&evidence, logf((float)(timeline->steps - step) / SS_STEPS(4)));
-        float probability = ss_probability(ss_judge_ask(judge, &evidence).yes);
+        float probability = ss_logistic(ss_judge_ask(judge, &evidence).yes);
         if (probability > highest) {
             highest = probability;
             same = section;

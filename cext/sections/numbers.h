@@ -10,9 +10,6 @@ static inline int64_t ss_later(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t ss_earlier(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline float ss_square(float value) { return value * value; }
 
-/* NaN becomes `low`. */
-static inline float ss_clamp(float value, float low, float high) { return ss_min(ss_max(value, low), high); }
-
 /* 1 at no offset, falling to 0 at `width` either way. */
 static inline float ss_bump(float offset, float width) { return ss_max(1 - ss_square(offset / width), 0); }
 
