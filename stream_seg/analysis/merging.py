@@ -1,5 +1,6 @@
 """The greedy merge and the DS score of whole arrays, by the kernels that the live analysis uses."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -40,6 +41,21 @@ def merge_order(frames: ArrayLike, cost: Cost = "ward") -> MergeOrder:
     if not lib.ss_merge_all(ffi.from_buffer("float[]", matrix), *matrix.shape, COSTS[cost], *outputs):
         raise MemoryError
     return order
+
+
+def online_edges(frames: ArrayLike, cost: Cost, counts: Iterable[int]) -> dict[int, NDArray[np.int64]]:
+    """For each count of segments, the live merge's edges once its horizon holds all the frames."""
+    matrix = _as_matrix(frames)
+    if not (merge := lib.ss_merge_new(matrix.shape[1], len(matrix), lib.SS_ENGINE_WORKING_SET, COSTS[cost])):
+        raise MemoryError
+    rows, found = ffi.from_buffer("float[]", matrix), {}
+    with ffi.gc(merge, lib.ss_merge_free):
+        for offset in range(0, matrix.size, matrix.shape[1]):
+            lib.ss_merge_push(merge, rows + offset)
+        for count in counts:
+            edges = np.empty(count + 1, np.int64)
+            found[count] = edges[: lib.ss_merge_best(merge, count, ffi.from_buffer("int64_t[]", edges), ffi.NULL) + 1]
+    return found
 
 
 def score_edges(frames: ArrayLike, edges: ArrayLike) -> Score:

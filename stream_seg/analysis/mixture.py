@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from stream_seg.analysis.extractor import Extractor, Rows, mono_samples
 from stream_seg.analysis.kernels import ffi, lib
-from stream_seg.analysis.music import music_frames
+from stream_seg.analysis.music import FRAME, Records
 from stream_seg.audio import BLOCK_SIZE, SAMPLE_RATE, Samples
 from stream_seg.config.feature_choice import FeatureChoice, feature_weights
 from stream_seg.config.features import FeatureSettings
@@ -47,17 +47,36 @@ class ChosenFeature:
         self._extractor.reset()
 
 
+class FrontEnd:
+    """The live front end, and the default mixture of its frames."""
+
+    dimensions: int = lib.SS_MIXTURE_DIMENSIONS
+
+    def __init__(self) -> None:
+        self._music = ffi.gc(lib.ss_music_new(), lib.ss_music_free)
+        self._pending: Samples = np.empty(0, np.float32)
+        self._last_row = ffi.NULL
+
+    def measure(self, samples: Samples) -> tuple[Records, Rows]:
+        joined = np.concatenate([self._pending, samples])
+        measured = np.empty(len(joined) // BLOCK_SIZE, FRAME)
+        rows = np.empty((len(measured), self.dimensions), np.float32)
+        self._pending = joined[len(measured) * BLOCK_SIZE :]
+        if len(measured):
+            frames = ffi.from_buffer("ss_music_frame[]", measured)
+            lib.ss_music_process(self._music, ffi.from_buffer("float[]", joined), len(measured), frames)
+            lib.ss_mixture_process(self._last_row, frames, len(measured), ffi.from_buffer("float[]", rows))
+            self._last_row = ffi.from_buffer("float[]", rows[-1])
+        return measured, rows
+
+
 def mixture_frames(
     samples: ArrayLike, feature: FeatureChoice | None = None, settings: FeatureSettings | None = None
 ) -> Rows:
     """What a `Segmenter` with this feature merges and scores, shaped (blocks, dimensions)."""
     if feature is not None:
         return ChosenFeature(feature, settings).process(samples)
-    frames = music_frames(mono_samples(samples))
-    rows = np.empty((len(frames), lib.SS_MIXTURE_DIMENSIONS), np.float32)
-    source, target = ffi.from_buffer("ss_music_frame[]", frames), ffi.from_buffer("float[]", rows)
-    lib.ss_mixture_process(ffi.NULL, source, len(frames), target)
-    return rows
+    return FrontEnd().measure(mono_samples(samples))[1]
 
 
 @cache

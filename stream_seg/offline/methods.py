@@ -3,14 +3,14 @@
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
 
 from stream_seg.analysis.extractor import Rows
-from stream_seg.analysis.kernels import ffi, lib
-from stream_seg.analysis.merging import COSTS, MergeOrder, merge_order
+from stream_seg.analysis.kernels import lib
+from stream_seg.analysis.merging import MergeOrder, merge_order, online_edges
 from stream_seg.audio import BLOCK_SECONDS
 from stream_seg.config.analysis import AnalysisSettings
 from stream_seg.errors import SettingsError, suggestion
@@ -120,22 +120,9 @@ def _main_contents(contents: list[Content], edge_seconds: Floats) -> list[str]:
 
 
 def _online(material: Material, counts: Counts) -> list[Cut]:
-    @cache
-    def merged() -> object:
-        frames = material.frames
-        merge = lib.ss_merge_new(frames.shape[1], len(frames), lib.SS_ENGINE_WORKING_SET, COSTS[material.settings.cost])
-        if not merge:
-            raise MemoryError
-        rows = ffi.from_buffer("float[]", frames)
-        for offset in range(0, frames.size, frames.shape[1]):
-            lib.ss_merge_push(merge, rows + offset)
-        return ffi.gc(merge, lib.ss_merge_free)
-
-    def best(count: int) -> Cut:
-        edges = ffi.new("int64_t[]", count + 1)
-        return material.cut(np.array(ffi.unpack(edges, lib.ss_merge_best(merged(), count, edges, ffi.NULL) + 1)))
-
-    return [best(count) if count else _live_cut(material, None) for count in counts]
+    fixed = [count for count in counts if count]
+    edges = online_edges(material.frames, material.settings.cost, fixed) if fixed else {}
+    return [material.cut(edges[count]) if count else _live_cut(material, None) for count in counts]
 
 
 def _auto(material: Material, counts: Counts) -> list[Cut]:

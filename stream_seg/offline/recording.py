@@ -6,13 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from stream_seg.analysis.extractor import Rows, mono_samples
-from stream_seg.analysis.kernels import ffi, lib
-from stream_seg.analysis.mixture import ChosenFeature
-from stream_seg.analysis.music import FRAME, Records
+from stream_seg.analysis.mixture import ChosenFeature, FrontEnd
 from stream_seg.analysis.segmenter import Segmenter
 from stream_seg.audio import BLOCK_SIZE, SAMPLE_RATE, Samples
 from stream_seg.config.analysis import AnalysisSettings
@@ -60,29 +55,6 @@ class Recording:
     events: list[Boundary | Content]
 
 
-class _FrontEnd:
-    """The live front end, and the default mixture of its frames."""
-
-    dimensions: int = lib.SS_MIXTURE_DIMENSIONS
-
-    def __init__(self) -> None:
-        self._music = ffi.gc(lib.ss_music_new(), lib.ss_music_free)
-        self._pending: NDArray[np.float32] = np.empty(0, np.float32)
-        self._last_row = ffi.NULL
-
-    def measure(self, samples: Samples) -> tuple[Records, Rows]:
-        joined = np.concatenate([self._pending, samples])
-        measured = np.empty(len(joined) // BLOCK_SIZE, FRAME)
-        rows = np.empty((len(measured), self.dimensions), np.float32)
-        self._pending = joined[len(measured) * BLOCK_SIZE :]
-        if len(measured):
-            frames = ffi.from_buffer("ss_music_frame[]", measured)
-            lib.ss_music_process(self._music, ffi.from_buffer("float[]", joined), len(measured), frames)
-            lib.ss_mixture_process(self._last_row, frames, len(measured), ffi.from_buffer("float[]", rows))
-            self._last_row = ffi.from_buffer("float[]", rows[-1])
-        return measured, rows
-
-
 def _pieces(
     audio: Audio, channels: tuple[int, ...], limit: Limit, progress: Callable[[float], None] | None
 ) -> Iterator[Samples]:
@@ -115,8 +87,8 @@ def listen(
 ) -> Recording:
     """`progress` hears the share done, from 0 to 1."""
     chosen = [None if feature is None else ChosenFeature(feature, settings.features) for feature in needs.features]
-    tables = [GrowingRows((feature or _FrontEnd).dimensions) for feature in chosen]
-    front_end = _FrontEnd() if needs.profile or None in chosen else None
+    tables = [GrowingRows((feature or FrontEnd).dimensions) for feature in chosen]
+    front_end = FrontEnd() if needs.profile or None in chosen else None
     segmenter = Segmenter(settings=settings, feature=needs.live_feature) if needs.live_events else None
     profiler, sample_count = Profiler(), 0
     events: list[Boundary | Content] = []
