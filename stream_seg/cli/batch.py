@@ -59,9 +59,11 @@ class Batch:
 
     @contextmanager
     def printing(self) -> Iterator[None]:
-        self.__exit__()
+        if self._visible:
+            self._bar.stop()
         yield
-        self.__enter__()
+        if self._visible:
+            self._bar.start()
 
     def fail(self, message: str) -> None:
         self._failures.append(shown(message))
