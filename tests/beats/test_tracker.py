@@ -10,16 +10,12 @@ from stream_seg.analysis.kernels import ffi, lib
 from stream_seg.analysis.music import BEAT_STATE, beat_states, music_frames
 from stream_seg.audio import BLOCK_SECONDS, SAMPLE_RATE
 from stream_seg.demo.synth import Section, render
-from tests.support.music import BREAK, DROP, GROOVE, noise, tone
+from tests.support.music import BREAK, DROP, GROOVE, noise, silence, tone
 
 
 @cache
 def groove(bpm, bars=16):
     return render([Section("groove", bars, GROOVE.parts)], bpm)
-
-
-def silence(seconds):
-    return np.zeros(round(seconds * SAMPLE_RATE), np.float32)
 
 
 def track(*parts):

@@ -9,7 +9,7 @@ from stream_seg.audio import SAMPLE_RATE
 from stream_seg.events import Boundary, Content
 from stream_seg.sources.decode import read_mono
 from tests.engine.listening import listen, of, times
-from tests.support.music import BREAK, DROP, GROOVE, encode, noise, song, tone, write
+from tests.support.music import BREAK, DROP, GROOVE, encode, noise, silence, song, tone, write
 from tests.support.programs import require, stream_seg
 
 NEWS = (
@@ -30,10 +30,6 @@ def track(seconds, bpm, speed):
     """Verses and a break. The speed changes its key and the sound of its instruments."""
     samples = song(GROOVE, DROP, BREAK, DROP, bpm=bpm)[0]
     return levelled(lasting(seconds, soxr.resample(samples, SAMPLE_RATE * speed, SAMPLE_RATE, "QQ")))
-
-
-def silence(seconds):
-    return np.zeros(seconds * SAMPLE_RATE, np.float32)
 
 
 def coloured(seconds, decibels_per_octave):

@@ -13,16 +13,12 @@ from stream_seg.demo import piece
 from stream_seg.demo.synth import A_MINOR, C_MAJOR, D_MINOR, E_MINOR, F_MAJOR, G_MAJOR, Section
 from stream_seg.events import Boundary, Cancel, Cue, Upcoming
 from tests.engine.listening import listen, of, times
-from tests.support.music import BREAK, DROP, GROOVE, noise, song, tone
+from tests.support.music import BREAK, DROP, GROOVE, noise, silence, song, tone
 
 CHANGES = (Upcoming, Cue, Cancel, Boundary)
 BAND = "kick snare hats bass stabs lead"
 VERSE = Section("verse", 8, BAND, (A_MINOR, E_MINOR))
 CHORUS = Section("chorus", 8, BAND, (F_MAJOR, G_MAJOR, C_MAJOR, D_MINOR))
-
-
-def silence(seconds):
-    return np.zeros(round(seconds * SAMPLE_RATE), np.float32)
 
 
 @cache

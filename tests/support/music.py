@@ -26,6 +26,10 @@ def noise(seconds, amplitude=0.1, seed=0, rate=SAMPLE_RATE):
     return amplitude * np.random.default_rng(seed).standard_normal(round(seconds * rate), np.float32)
 
 
+def silence(seconds):
+    return np.zeros(round(seconds * SAMPLE_RATE), np.float32)
+
+
 def write(path, samples, rate=SAMPLE_RATE, **options):
     """WAV, FLAC or AIFF by the path's ending; `samples` is shaped (frames,) or (frames, channels)."""
     soundfile.write(path, samples, rate, **options)
