@@ -8,6 +8,7 @@ import click
 from stream_seg.cli.batch import Batch, cluster_option, config_option, jobs_option, shown
 from stream_seg.cli.tables import print_json, print_table
 from stream_seg.errors import StreamSegError
+from stream_seg.timecode import clock
 
 if TYPE_CHECKING:
     from stream_seg.offline import Segmentation
@@ -112,8 +113,6 @@ def command(
 
 
 def _print_segments(path: Path, found: "Segmentation") -> None:
-    from stream_seg.offline.result import clock
-
     count, score = len(found.labels), found.score
     click.echo(
         f"{shown(path)}: {count} segment{'s' * (count != 1)} by {found.method}; "
@@ -125,7 +124,11 @@ def _print_segments(path: Path, found: "Segmentation") -> None:
     print_table(
         ["start", "end", "length", "label", *[found.feature] * with_values],
         (
-            [clock(start), clock(end), clock(end - start), label, *[" ".join(f"{x:.5g}" for x in values)] * with_values]
+            [
+                *(clock(seconds, decimals=2) for seconds in (start, end, end - start)),
+                label,
+                *[" ".join(f"{x:.5g}" for x in values)] * with_values,
+            ]
             for start, end, label, values in zip(found.edges, found.edges[1:], found.labels, found.values, strict=False)
         ),
         left=(3,),

@@ -23,7 +23,7 @@ def command(source: str | None, fast: bool, as_json: bool, osc: str | None, play
     from stream_seg.demo.subscriber import Subscriber
     from stream_seg.pipeline import Pipeline
     from stream_seg.pipeline.process import run_process
-    from stream_seg.sinks.terminal.text import clock
+    from stream_seg.timecode import clock
 
     flags = {
         "node": "demo",

@@ -74,7 +74,8 @@ def command(journal: Path | None, listing: bool, number: int | None, fast: bool,
 def _describe(number: int, run: "Run") -> str:
     from datetime import datetime
 
-    from stream_seg.sinks.terminal.text import clock, printable
+    from stream_seg.sinks.terminal.text import printable
+    from stream_seg.timecode import clock
 
     began = datetime.fromtimestamp(run[0].start).strftime("%Y-%m-%d %H:%M")
     sources = ", ".join(_sources(run))

@@ -11,8 +11,9 @@ from stream_seg.errors import SettingsError, needs_extra
 from stream_seg.labels.text import one_line
 from stream_seg.offline.arrays import Floats, span_means
 from stream_seg.offline.profile import AUDIBLE_RANGE_DB, FRAME_SECONDS, SECOND_FRAMES, Profile
-from stream_seg.offline.result import Level, Segmentation, clock
+from stream_seg.offline.result import Level, Segmentation
 from stream_seg.offline.similarity import relative_distances
+from stream_seg.timecode import clock
 
 with needs_extra("plot"):
     import matplotlib
@@ -72,7 +73,7 @@ def draw(title: str, profile: Profile, found: Segmentation, format: str, *, matr
     bottom.set(xlim=(0, seconds), xlabel="time")
     for axis in [bottom.xaxis, *([bottom.yaxis] if matrix else [])]:
         axis.set_major_locator(MultipleLocator(step))
-        axis.set_major_formatter(FuncFormatter(lambda time, _: clock(max(time, 0), decimals=0)))
+        axis.set_major_formatter(FuncFormatter(lambda time, _: clock(time, decimals=0)))
     return picture_bytes(figure, format)
 
 

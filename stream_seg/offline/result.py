@@ -31,11 +31,3 @@ class Segmentation(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True
     def to_labels(self) -> Labels:
         """For `stream_seg.labels.write_labels`. The last section, or a lone one, runs to the end of the audio."""
         return Labels.from_edges([0, *self.edges[1:-1], self.duration], self.labels or ["A"])
-
-
-def clock(seconds: float, decimals: int = 2) -> str:
-    """Such as 1:05.25, or 2:01:05.25."""
-    minutes, rest = divmod(round(seconds, decimals), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    lead = f"{hours}:{minutes:02}" if hours else f"{minutes}"
-    return f"{lead}:{rest:0{3 + decimals if decimals else 2}.{decimals}f}"

@@ -9,7 +9,8 @@ import pytest
 
 from stream_seg.demo import piece
 from stream_seg.events import Title
-from stream_seg.sinks.terminal.text import clock, describe
+from stream_seg.sinks.terminal.text import describe
+from stream_seg.timecode import clock
 from tests.support import music
 from tests.support.programs import COMMAND, require, stream_seg, wait_until
 

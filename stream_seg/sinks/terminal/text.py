@@ -1,17 +1,12 @@
 """Events as lines for people."""
 
 from stream_seg.events import Alarm, AnyEvent, Boundary, Cancel, Content, Cue, Gap, Item, Title, Upcoming
+from stream_seg.timecode import clock
 
 
 def printable(text: str) -> str:
     """Text from a stream or a file name, with nothing in it that a terminal would obey."""
     return text if text.isprintable() else "".join(letter if letter.isprintable() else " " for letter in text)
-
-
-def clock(seconds: float) -> str:
-    minutes, tenths = divmod(round(max(seconds, 0.0) * 10), 600)
-    hours, minutes = divmod(minutes, 60)
-    return f"{hours}:{minutes:02}:{tenths / 10:04.1f}" if hours else f"{minutes}:{tenths / 10:04.1f}"
 
 
 def describe(event: AnyEvent) -> str | None:
