@@ -37,7 +37,6 @@ from tests.support.servers import Mosquitto, mosquitto_sub
 
 PERIOD = 512
 CYCLE_CODES = 2**22  # exact in a 24-bit recording, and enough for 12 hours
-TARGET_MS = 10.0
 WARM_UP_SECONDS = 3.0  # the page is still loading
 ROWS = {"cues": ("cue",), "cues, boundaries and beats": ("cue", "boundary", "beat")}
 
@@ -190,9 +189,9 @@ def main():
                     sys.exit(f"no {name} reached {receiver} at {rate} Hz")
                 p50, p99 = np.percentile(values, [50, 99], method="higher")
                 figures = f"{len(values)} | {p50:.1f} | {p99:.1f} | {max(values):.1f}"
-                table.append(f"| {rate} | {receiver} | {name} | {figures} | {'yes' if p99 <= TARGET_MS else 'no'} |")
-    print(f"| Rate, Hz | Receiver | Events | Count | p50, ms | p99, ms | Worst, ms | p99 ≤ {TARGET_MS:.0f} ms |")
-    print("| --- | --- | --- | --- | --- | --- | --- | --- |", *table, "", *notes, sep="\n")
+                table.append(f"| {rate} | {receiver} | {name} | {figures} |")
+    print("| Rate, Hz | Receiver | Events | Count | p50, ms | p99, ms | Worst, ms |")
+    print("| --- | --- | --- | --- | --- | --- | --- |", *table, "", *notes, sep="\n")
 
 
 if __name__ == "__main__":

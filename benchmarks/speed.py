@@ -183,27 +183,25 @@ def print_times(heading: str, times: dict[Key, float]) -> None:
     print()
 
 
-def print_targets(measured: dict[Key, float], rounds: Samples, horizon_seconds: float) -> None:
+def print_comparisons(measured: dict[Key, float], rounds: Samples, horizon_seconds: float) -> None:
     times = defaultdict(lambda: math.nan, measured)
     slowest, long_slowest = (slowest_block_ms(rounds, factor * horizon_seconds) for factor in (1, 10))
     memory, long_memory = (segmenter_megabytes(factor * horizon_seconds) for factor in (1, 10))
     live, aubio = times[LIVE, True], times[AUBIO, True]
-    targets = [
-        ("The reference set on a whole array", times[NUMPY, False] / times[US, False], "× as fast as NumPy", "≥", 2.5),
-        ("The same", times[US, False] / times[FFTW, False], "× the time of FFTW's bare FFT", "≤", 3),
-        ("The reference set block by block", aubio / times[US, True], "× as fast as aubio", "≥", 8),
-        ("The whole `live` analysis block by block", aubio / live, "× as fast as aubio's features alone", "≥", 1.5),
-        ("The same", BLOCK_SECONDS * 1e6 / live, "× real time", "≥", 300),
-        ("The slowest block, at p99.9", slowest, "ms", "≤", 1),
-        ("A horizon ten times as long", times[LONG_LIVE, True] / live, "× the time per block", "≤", 2),
-        ("The same", long_memory / memory, f"× the memory ({long_memory:.1f} against {memory:.1f} MB)", "≤", 10),
-        ("The same, its slowest block at p99.9", long_slowest, "ms", "≤", 1),
+    rows = [
+        ("The reference set on a whole array", times[NUMPY, False] / times[US, False], "× as fast as NumPy"),
+        ("The same", times[US, False] / times[FFTW, False], "× the time of FFTW's bare FFT"),
+        ("The reference set block by block", aubio / times[US, True], "× as fast as aubio"),
+        ("The whole `live` analysis block by block", aubio / live, "× as fast as aubio's features alone"),
+        ("The same", BLOCK_SECONDS * 1e6 / live, "× real time"),
+        ("The slowest block, at p99.9", slowest, "ms"),
+        ("A horizon ten times as long", times[LONG_LIVE, True] / live, "× the time per block"),
+        ("The same", long_memory / memory, f"× the memory ({long_memory:.1f} against {memory:.1f} MB)"),
+        ("The same, its slowest block at p99.9", long_slowest, "ms"),
     ]
-    print("| Work | Measured | Target | Met |\n| --- | --- | --- | --- |")
-    for work, value, unit, relation, target in targets:
-        met = value >= target if relation == "≥" else value <= target
-        cells = ("not measured", "") if math.isnan(value) else (f"{figure(value)} {unit}", "yes" if met else "**no**")
-        print(f"| {work} | {cells[0]} | {relation} {target} | {cells[1]} |")
+    print("| Work | Measured |\n| --- | --- |")
+    for work, value, unit in rows:
+        print(f"| {work} | {'not measured' if math.isnan(value) else f'{figure(value)} {unit}'} |")
 
 
 def main() -> None:
@@ -218,7 +216,7 @@ def main() -> None:
     print(f"The `{INSTRUCTION_SET}` build on {music}, as the median of {arguments.rounds} rounds.\n")
     print_times("The reference set", {key: times[key] for key in reference})
     print_times("Other work of stream-seg", {key: times[key] for key in others})
-    print_targets(times, rounds, horizon_seconds)
+    print_comparisons(times, rounds, horizon_seconds)
 
 
 if __name__ == "__main__":
