@@ -5,9 +5,7 @@ import itertools
 import logging
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
-from weakref import WeakValueDictionary
 
 import msgspec
 
@@ -17,9 +15,10 @@ from stream_seg.clocks import wall
 from stream_seg.commands import Acknowledge, Command, Mute, Sensitivity
 from stream_seg.config.settings import Settings
 from stream_seg.config.source import SourceSettings
-from stream_seg.errors import InputError, SettingsError, StreamSegError
+from stream_seg.errors import InputError, StreamSegError
 from stream_seg.events import RELOADED, Alarm, AnyEvent, Record
 from stream_seg.journal.format import to_timestamp
+from stream_seg.pipeline.libraries import Libraries, SharedLibrary
 from stream_seg.pipeline.operator import Operator
 from stream_seg.pipeline.sinks import SinkGroup
 from stream_seg.pipeline.stream import Stream
@@ -31,7 +30,6 @@ from stream_seg.sinks.show.router import Router
 from stream_seg.sources.registry import create_source
 
 if TYPE_CHECKING:
-    from stream_seg.pipeline.libraries import SharedLibrary
     from stream_seg.sinks.mqtt.sink import MqttSink
 
 log = logging.getLogger(__name__)
@@ -62,7 +60,7 @@ class Pipeline:
     ) -> None:
         self.settings, self.fast = settings, fast
         self.sources: dict[str, SourceStatus] = {}
-        self._libraries: WeakValueDictionary[Path, SharedLibrary] = WeakValueDictionary()
+        self._libraries = Libraries(fast=fast)
         self._streams: dict[str, Stream] = {}
         self._streams |= {source.name: self._create_stream(source) for source in settings.sources}
         self._compared: dict[str, set[str]] = {}  # for each source, those that carry the same programme
@@ -261,19 +259,12 @@ class Pipeline:
         finally:
             self.settings = present
 
-    def _library(self, source: SourceSettings) -> "SharedLibrary | None":
+    def _library(self, source: SourceSettings) -> SharedLibrary | None:
         if not (folder := source.library):
             return None
         if (present := self._streams.get(source.name)) and present.status.settings.library == folder:
             return present.library  # a folder that is away for now must not stop other changes
-        from stream_seg.pipeline.libraries import SharedLibrary
-
-        path = Path(folder)
-        if not path.is_dir():
-            raise SettingsError(f"the library {folder} is not a folder")
-        return self._libraries.get(path.resolve()) or self._libraries.setdefault(
-            path.resolve(), SharedLibrary(path, fast=self.fast)
-        )
+        return self._libraries.of(folder)
 
     def _start_stream(self, stream: Stream) -> None:
         name = stream.status.name

@@ -7,9 +7,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from weakref import WeakValueDictionary
 
-from stream_seg.errors import InputError, StreamSegError
-from stream_seg.library import Library
+from stream_seg.errors import InputError, SettingsError, StreamSegError
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +26,8 @@ class SharedLibrary:
     """Listening goes on while it is indexed. `indexing` then holds how many files are done, and of how many."""
 
     def __init__(self, folder: Path, *, fast: bool) -> None:
+        from stream_seg.library import Library  # most runs have none, and start sooner without it
+
         self.library = Library(folder)
         self.indexing: tuple[int, int] | None = None
         self._fast = fast
@@ -96,3 +98,19 @@ class SharedLibrary:
         if not self._users:
             raise _Unused
         self.indexing = (done, total) if done < total else None
+
+
+class Libraries:
+    """Each folder's library, for as long as a source holds it."""
+
+    def __init__(self, *, fast: bool) -> None:
+        self._fast = fast
+        self._by_folder: WeakValueDictionary[Path, SharedLibrary] = WeakValueDictionary()
+
+    def of(self, folder: str) -> SharedLibrary:
+        path = Path(folder)
+        if not path.is_dir():
+            raise SettingsError(f"the library {folder} is not a folder")
+        if (library := self._by_folder.get(path.resolve())) is None:
+            library = self._by_folder[path.resolve()] = SharedLibrary(path, fast=self._fast)
+        return library
