@@ -1,4 +1,4 @@
-"""The three kinds of time, and what ties them together. docs/architecture.md explains the design.
+"""The three kinds of time, and what ties them together. docs/research/architecture.md explains the design.
 
 Stream time counts samples. The steady clock measures waits and lateness. The wall clock only labels moments, since
 it may be set to anything at any time.
@@ -9,11 +9,11 @@ import time
 from collections import deque
 from dataclasses import dataclass
 
-# Linux's monotonic clock stands still during a suspend, and so does the one that Python takes on macOS.
-_COUNTS_SUSPEND = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
+from stream_seg import system
 
 _STEP_SECONDS = 0.5  # a smaller correction of the wall clock is followed without a word
 _READING_SECONDS = 0.002  # how far apart two clocks may be read, and still be compared
+_WALL_TICK_SECONDS = time.get_clock_info("time").resolution  # up to 16 ms on Windows
 
 # Longer than any burst or HLS segment. A shorter window would follow a slow source's drift more closely.
 _WINDOW_SECONDS = 30.0
@@ -25,12 +25,12 @@ _REMEMBERED_LAGS = 256
 
 def steady() -> float:
     """Seconds on a clock that nobody can set, and that goes on while the machine is suspended."""
-    return time.clock_gettime(_COUNTS_SUSPEND)
+    return system.steady()
 
 
 def suspended_seconds() -> float:
     """Grows by the length of each suspend."""
-    return steady() - time.monotonic()
+    return steady() - system.awake_seconds()
 
 
 class WallClock:
@@ -44,9 +44,9 @@ class WallClock:
 
     def follow(self) -> float:
         """Take over the system's time. Returns the seconds by which it has stepped, which are mostly 0."""
-        before, system, after = steady(), time.time(), steady()
-        change = system - after - self.offset
-        if after - before > _READING_SECONDS or abs(change) < _READING_SECONDS:
+        before, unix_time, after = steady(), time.time(), steady()
+        change = unix_time - after - self.offset
+        if after - before > _READING_SECONDS or abs(change) < _READING_SECONDS + _WALL_TICK_SECONDS:
             return 0.0
         self.offset += change
         return change if abs(change) >= _STEP_SECONDS else 0.0

@@ -1,12 +1,12 @@
 """Indexing one recording."""
 
-import os
 from collections.abc import Iterator
 from multiprocessing import parent_process
 from pathlib import Path
 
 import msgspec
 
+from stream_seg import system
 from stream_seg.analysis.known import Fingerprint, Fingerprinter
 from stream_seg.audio import SAMPLE_RATE, Samples
 from stream_seg.errors import InputError
@@ -15,7 +15,6 @@ from stream_seg.sources.decode import read_mono
 
 MIN_SECONDS = 3.0
 MAX_HOURS = 3
-_NICENESS = 10
 
 
 class Indexed(msgspec.Struct, frozen=True):
@@ -31,8 +30,8 @@ class Indexed(msgspec.Struct, frozen=True):
 
 
 def index_file(path: Path, *, analyze: bool) -> Indexed:
-    if parent_process() and hasattr(os, "nice"):
-        os.nice(max(_NICENESS - os.nice(0), 0))  # listening comes first
+    if parent_process():
+        system.lower_priority()  # listening comes first
     fingerprinter = Fingerprinter()
 
     def pieces() -> Iterator[Samples]:

@@ -2,14 +2,13 @@
 
 import multiprocessing
 import os
-import signal
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, suppress
-from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from typing import TypeVar
 
+from stream_seg import system
 from stream_seg.offline.job import CRASH, Failure, Job, attempt
 
 T = TypeVar("T")
@@ -20,8 +19,7 @@ Progress = Callable[[float], None] | None
 
 def process_count(jobs: int | None, files: int) -> int:
     """`jobs` is None for one on each core."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(jobs or cores, files)
+    return min(jobs or system.usable_cores(), files, system.MOST_WORKERS)
 
 
 def run_jobs(
@@ -77,14 +75,8 @@ def _in_processes(work: Sequence[Job[T]], processes: int) -> Generator[tuple[int
 
     def new_worker() -> Connection:
         ours, theirs = context.Pipe()
-        # The worker inherits the mask, which leaves Ctrl-C to this process alone. Starting the tracker would undo it.
-        resource_tracker.ensure_running()
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        try:
-            with theirs:
-                context.Process(target=_serve, args=(theirs, lifeline), daemon=True).start()
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        with system.sparing_children_ctrl_c(), theirs:
+            context.Process(target=_serve, args=(theirs, lifeline), daemon=True).start()
         return ours
 
     def start(worker: Connection | None) -> None:

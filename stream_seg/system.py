@@ -1,0 +1,161 @@
+"""All that differs between Linux, macOS and Windows. No other module asks which of them it runs on.
+
+Child processes import this, so it must be quick to import.
+"""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
+
+if sys.platform == "win32":
+    import ctypes
+    from ctypes import wintypes
+
+    _kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
+else:
+    import resource
+
+# Clocks. `time.monotonic` ticks every 15.6 ms on Windows before Python 3.13; `time.perf_counter` is fine everywhere.
+
+if sys.platform == "win32":
+    steady = time.perf_counter
+
+    def awake_seconds() -> float:
+        _kernel32.QueryUnbiasedInterruptTime(ctypes.byref(ticks := ctypes.c_uint64()))
+        return ticks.value / 1e7
+
+else:
+    _COUNTS_SUSPEND = time.CLOCK_BOOTTIME if sys.platform == "linux" else time.CLOCK_MONOTONIC
+    awake_seconds = time.monotonic
+
+    def steady() -> float:
+        return time.clock_gettime(_COUNTS_SUSPEND)
+
+
+def sharpen_timers() -> None:
+    """Make this process's waits end within a millisecond or two, even while its window is hidden."""
+    if sys.platform == "win32":
+        ctypes.WinDLL("winmm").timeBeginPeriod(1)
+        # PROCESS_POWER_THROTTLING_STATE: version 1, for speed (1) and timers (4), both off. Older Windows refuses.
+        power_throttling, state = 4, (wintypes.ULONG * 3)(1, 1 | 4, 0)
+        with suppress(AttributeError):
+            _kernel32.SetProcessInformation(wintypes.HANDLE(-1), power_throttling, state, ctypes.sizeof(state))
+
+
+# This process
+
+
+def raise_open_files_limit() -> None:
+    """macOS starts a process with 256, which some tens of stations use up."""
+    if sys.platform != "win32":
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        most = 10_240 if sys.platform == "darwin" else 65_536  # macOS refuses more than its OPEN_MAX
+        if 0 <= soft < most:
+            with suppress(OSError, ValueError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, hard) if hard >= 0 else most, hard))
+
+
+def lower_priority() -> None:
+    if sys.platform == "win32":
+        _kernel32.SetPriorityClass(wintypes.HANDLE(-1), subprocess.BELOW_NORMAL_PRIORITY_CLASS)
+    else:
+        os.nice(max(10 - os.nice(0), 0))
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+# Child processes
+
+MOST_WORKERS = 61 if sys.platform == "win32" else sys.maxsize  # how many pipes one wait can watch
+
+
+@contextmanager
+def sparing_children_ctrl_c() -> Iterator[None]:
+    """Processes that `multiprocessing` starts in here leave Ctrl-C to this one."""
+    if sys.platform == "win32":
+        _kernel32.SetConsoleCtrlHandler(None, True)
+        try:
+            yield
+        finally:
+            _kernel32.SetConsoleCtrlHandler(None, False)
+    else:
+        from multiprocessing import resource_tracker
+
+        resource_tracker.ensure_running()  # starting it later would undo the mask
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            yield
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+
+def start_python(
+    arguments: Sequence[str], environment: dict[str, str], line: socket.socket, *, chatter: bool
+) -> "subprocess.Popen[bytes]":
+    """Start Python apart from the terminal and its Ctrl-C. There, `line_to_parent` gives `line`.
+
+    With `chatter`, what its libraries print goes down the line too, except on Windows.
+    """
+    if sys.platform == "win32":
+        # A virtual environment's python.exe only launches the real one. This goes round it, as multiprocessing does.
+        process = subprocess.Popen(
+            [getattr(sys, "_base_executable", sys.executable), *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            env={**environment, "__PYVENV_LAUNCHER__": sys.executable},
+            creationflags=subprocess.DETACHED_PROCESS,
+        )
+        _kernel32.AssignProcessToJobObject(_job(), wintypes.HANDLE(process._handle))  # type: ignore[attr-defined]
+        assert process.stdin
+        with suppress(OSError), process.stdin:  # if it has died already, the line's end shows that
+            process.stdin.write(line.share(process.pid))
+        return process
+    printed = line.fileno() if chatter else subprocess.DEVNULL
+    return subprocess.Popen(
+        [sys.executable, *arguments],
+        stdin=line.fileno(),
+        stdout=printed,
+        stderr=printed,
+        env=environment,
+        start_new_session=True,
+    )
+
+
+def line_to_parent() -> socket.socket:
+    return socket.fromshare(sys.stdin.buffer.read()) if sys.platform == "win32" else socket.socket(fileno=os.dup(0))
+
+
+def end_with_parent() -> None:
+    """End this child soon after its parent, even if it hangs in a driver. On Windows, `_job` sees to that."""
+
+    def watch(parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(2)
+        time.sleep(1)  # one that does not hang leaves by itself, and more tidily
+        os._exit(0)
+
+    if sys.platform != "win32":
+        threading.Thread(target=watch, args=[os.getppid()], daemon=True).start()
+
+
+if sys.platform == "win32":
+
+    @cache
+    def _job() -> wintypes.HANDLE:
+        """Windows kills the processes in it when this one ends, however that comes about."""
+        _kernel32.CreateJobObjectW.restype = wintypes.HANDLE
+        job = wintypes.HANDLE(_kernel32.CreateJobObjectW(None, None))
+        extended_limits, limits = 9, (wintypes.DWORD * 36)()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, on 64 bits
+        limits[4] = 0x2000  # LimitFlags: KILL_ON_JOB_CLOSE
+        _kernel32.SetInformationJobObject(job, extended_limits, limits, ctypes.sizeof(limits))
+        return job
