@@ -1,4 +1,4 @@
-"""The journal's files. docs/journal.md describes them.
+"""The journal's files. docs/formats.md describes them.
 
 A journal is a folder of JSON Lines files. Each begins with a `Header`; its other lines are events and `Mark`s.
 """

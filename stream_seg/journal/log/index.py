@@ -1,4 +1,4 @@
-"""The audio log's names and indexes. docs/audio-log.md describes them.
+"""The audio log's names and indexes. docs/formats.md describes them.
 
 Beside each audio file lies its index: a `Header`, and then `Anchor`s, which tie places in the file to the clock.
 """

@@ -1,4 +1,4 @@
-"""The labelling page: the listening study, or one person's own labels. See docs/listening-study.md."""
+"""The labelling page: the listening study, or one person's own labels. See docs/evaluation.md."""
 
 from stream_seg.web.label.notebooks import PlainNotebook, StudyNotebook
 from stream_seg.web.label.page import LabelPage
