@@ -4,6 +4,8 @@ Child processes import this, so it must be quick to import.
 """
 
 import os
+import re
+import shlex
 import signal
 import socket
 import subprocess
@@ -159,3 +161,49 @@ if sys.platform == "win32":
         limits[4] = 0x2000  # LimitFlags: KILL_ON_JOB_CLOSE
         _kernel32.SetInformationJobObject(job, extended_limits, limits, ctypes.sizeof(limits))
         return job
+
+
+# Files and the command line
+
+
+def copy_permissions(source: os.PathLike[str], target: os.PathLike[str]) -> None:
+    """Open `target` to those who may open `source`, and to nobody else."""
+    if sys.platform == "win32":
+        security, access_list = ctypes.WinDLL("advapi32"), 4  # DACL_SECURITY_INFORMATION
+        descriptor, size = ctypes.create_string_buffer(2**17), wintypes.DWORD()  # a list has 64 KiB at most
+        # A FAT disk has none to give.
+        if security.GetFileSecurityW(os.fspath(source), access_list, descriptor, len(descriptor), ctypes.byref(size)):
+            security.SetFileSecurityW(os.fspath(target), access_list, descriptor)
+    else:
+        os.chmod(target, os.stat(source).st_mode & 0o7777)  # noqa: PTH101, PTH116 - pathlib is slow to import
+
+
+def command_line(words: Sequence[str]) -> str:
+    """To be pasted into this system's shell. On Windows that is PowerShell, and where one form suits both, cmd too."""
+    return " ".join(map(_powershell_word if sys.platform == "win32" else shlex.quote, words))
+
+
+def _powershell_word(word: str) -> str:
+    if re.fullmatch(r"[\w:./\\=+-]+", word):
+        return word
+    word = re.sub(r"\\$", r"\\.", word)  # a backslash would swallow the closing quote
+    if not re.search('[$`"\u201c-\u201e]', word):
+        return f'"{word}"'
+    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
+
+
+def typed_arguments() -> list[str]:
+    """The command's arguments, with `~`, `*` and `?` expanded where the shell leaves that to programs."""
+    return [each for word in sys.argv[1:] for each in (_expanded(word) if sys.platform == "win32" else [word])]
+
+
+def _expanded(word: str) -> list[str]:
+    """Not click's way, which would take "Set [1].mp3" for "Set 1.mp3", and drop a sign from "Bada$$.mp3"."""
+    from glob import glob
+
+    if word.endswith('"') and word.count('"') == 1:  # what arrives of "C:\My Music\", as the Tab key completes it
+        word = word[:-1]
+    if re.match(r"~($|[\\/])", word):
+        word = os.path.expanduser(word)  # noqa: PTH111
+    is_pattern = re.search(r"[*?]", word) and not re.match(r"\w\w+:", word)
+    return (sorted(glob(word.replace("[", "[[]"), recursive=True)) if is_pattern else []) or [word]  # noqa: PTH207
