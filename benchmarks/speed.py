@@ -1,4 +1,4 @@
-"""Measures stream-seg beside its peers in one run, on the same audio, and prints the tables of docs/speed.md.
+"""Measures stream-seg beside its peers in one run, on the same audio, and prints tables for docs/research/results.md.
 
     python benchmarks/speed.py [CORPUS]
 

@@ -1,1 +1,1 @@
-"""Fits all of the models: python -m training --help. docs/models.md explains it."""
+"""Fits all of the models: python -m training --help. docs/research/models.md explains it."""

@@ -40,7 +40,7 @@ def main(
     seed: int,
     leave_out: tuple[str, ...],
 ) -> None:
-    """Fit stream-seg's models to the audio and labels in and below FOLDERS. See docs/models.md."""
+    """Fit stream-seg's models to the audio and labels in and below FOLDERS. See docs/research/models.md."""
     try:
         job = Job(gather(folders, leave_out), Cache(cache), out, effort, seed)
         wanted = {name: stage for name, stage in STAGES.items() if name in only or not only}

@@ -1,4 +1,4 @@
-"""Prints the manual's figures for the corpus in the folder CORPUS, as Markdown. docs/corpus.md defines them.
+"""Prints the figures of docs/research/results.md for the corpus in the folder CORPUS, as Markdown.
 
 Without SETS it measures all but `methods`, which compares the methods of `analyze`.
 """

@@ -1,1 +1,1 @@
-"""Compares events, as dictionaries, with the truth. docs/corpus.md defines the figures."""
+"""Compares events, as dictionaries, with the truth. docs/research/results.md defines the figures."""

@@ -1,4 +1,4 @@
-"""The fitted models: their one file format, and the files that the package ships. See docs/models.md."""
+"""The fitted models: their one file format, and the files that the package ships. See docs/research/models.md."""
 
 import hashlib
 import re
