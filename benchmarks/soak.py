@@ -118,9 +118,10 @@ def main() -> None:
         program.said("live page at")
         pipe = LaggingPipe(program.process.stdin.buffer, song)
         wait_until(lambda: len({event["source"] for event in program.events("segments")}) == 4)
-        browser = stack.enter_context(Browser(folder, f"http://127.0.0.1:{port}/#source=device"))
         process, began = psutil.Process(program.process.pid), time.monotonic()
+        # A browser holds as many connections as it likes, so descriptors are counted before it comes and after it goes.
         first_epochs, first_usage = epochs(broker.port), usage(process)
+        browser = stack.enter_context(Browser(folder, f"http://127.0.0.1:{port}/#source=device"))
 
         servers = {"device": device, "Mosquitto": broker, "Icecast": station, "browser": browser}
         torments = {name: [(peer.kill, peer.start), (peer.freeze, peer.thaw)] for name, peer in servers.items()}
@@ -133,6 +134,7 @@ def main() -> None:
         time.sleep(min(WARM_SECONDS, seconds / 2))
         warm_usage = usage(process)
         time.sleep(began + seconds - time.monotonic())
+        browser.kill()
         last_epochs, last_usage = epochs(broker.port), usage(process)
         program.process.terminate()
         sent = {"pipe": pipe.sent_seconds, "ending": ending.sent_seconds}

@@ -46,8 +46,9 @@ class Browser(Server):
         self.process = subprocess.Popen(self.call, start_new_session=True, **quiet)
 
     def kill(self) -> None:
-        os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
+        if self.process.returncode is None:
+            os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
 
     def freeze(self) -> None:
         os.killpg(self.process.pid, signal.SIGSTOP)
