@@ -3,8 +3,12 @@
 Child processes import this, so it must be quick to import.
 """
 
+import errno
+import io
 import os
 import re
+import select
+import selectors
 import shlex
 import signal
 import socket
@@ -12,17 +16,28 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
 
 if sys.platform == "win32":
     import ctypes
+    import msvcrt
     from ctypes import wintypes
 
     _kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
+    _CTRL_LOGOFF_EVENT = 5
+    _console_handlers: list[object] = []  # Windows holds only their addresses
 else:
     import resource
+    import termios
+    import tty
+
+    _PEEK = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
 
 # Clocks. `time.monotonic` ticks every 15.6 ms on Windows before Python 3.13; `time.perf_counter` is fine everywhere.
 
@@ -64,6 +79,15 @@ def raise_open_files_limit() -> None:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, hard) if hard >= 0 else most, hard))
 
 
+def stay_awake() -> None:
+    """Keep an idle laptop from sleeping while this process runs. Its screen may go dark, and closing the lid counts."""
+    if sys.platform == "win32":
+        _kernel32.SetThreadExecutionState(wintypes.DWORD(0x80000001))  # ES_CONTINUOUS | ES_SYSTEM_REQUIRED
+    elif sys.platform == "darwin":
+        with suppress(OSError):
+            subprocess.Popen(["/usr/bin/caffeinate", "-i", "-w", str(os.getpid())], stdin=subprocess.DEVNULL)
+
+
 def lower_priority() -> None:
     if sys.platform == "win32":
         _kernel32.SetPriorityClass(wintypes.HANDLE(-1), subprocess.BELOW_NORMAL_PRIORITY_CLASS)
@@ -73,6 +97,187 @@ def lower_priority() -> None:
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def handle_signals(loop: "AbstractEventLoop", stop: Callable[[], None], reload: Callable[[], None] | None) -> bool:
+    """Ctrl-C, SIGTERM, Ctrl-Break and a closing terminal call `stop`. After that, one more ends the process at once.
+
+    SIGHUP calls `reload`. Returns whether a closing terminal will do so too, in place of calling `stop`.
+    """
+    if sys.platform == "win32":
+        stopping = threading.Event()
+
+        def handle(event: int) -> bool:  # Windows calls it on a new thread
+            is_key = event in (signal.CTRL_C_EVENT, signal.CTRL_BREAK_EVENT)
+            if event == _CTRL_LOGOFF_EVENT:  # only a service gets it, and about somebody else
+                return False
+            if is_key and stopping.is_set():
+                os._exit(130)
+            stopping.set()
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(stop)
+            if not is_key:
+                time.sleep(60)  # Windows kills the process when this returns, or else after 5 s
+            return True
+
+        _console_handlers.append(ctypes.WINFUNCTYPE(wintypes.BOOL, wintypes.DWORD)(handle))
+        _kernel32.SetConsoleCtrlHandler(_console_handlers[-1], True)
+        return False
+
+    def interrupt() -> None:
+        stop()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_DFL)
+
+    loop.add_signal_handler(signal.SIGINT, interrupt)
+    loop.add_signal_handler(signal.SIGTERM, interrupt)
+    nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    if reload or not nohup:
+        loop.add_signal_handler(signal.SIGHUP, reload or stop)
+    return bool(reload) and not nohup
+
+
+# The terminal and the standard streams
+
+
+def has_terminal() -> bool:
+    try:
+        os.close(os.open("CONIN$", os.O_RDONLY) if sys.platform == "win32" else os.open(os.ctermid(), _PEEK))
+    except OSError:
+        return False
+    return True
+
+
+def is_terminal(descriptor: int) -> bool:
+    if sys.platform == "win32":  # where `isatty` is true of NUL too
+        handle = wintypes.HANDLE(msvcrt.get_osfhandle(descriptor))
+        return bool(_kernel32.GetConsoleMode(handle, ctypes.byref(wintypes.DWORD())))
+    return os.isatty(descriptor)
+
+
+def has_keyboard() -> bool:
+    if sys.platform == "win32":
+        return is_terminal(0)
+    try:
+        return os.tcgetpgrp(0) == os.getpgrp()  # a job in the background would be stopped for touching the terminal
+    except OSError:
+        return False
+
+
+@contextmanager
+def reading_keys(loop: "AbstractEventLoop", press: Callable[[str], None]) -> Iterator[None]:
+    """Call `press` with each character as it is typed. Arrow and function keys are left out."""
+    if sys.platform == "win32":
+
+        def look() -> None:
+            nonlocal timer
+            timer = loop.call_later(0.01, look)  # often enough for tapping a tempo
+            while msvcrt.kbhit():
+                if (key := msvcrt.getch()) in b"\0\xe0" and msvcrt.kbhit():
+                    msvcrt.getch()  # the rest of an arrow or function key
+                else:
+                    press(key.decode(errors="ignore"))
+
+        timer = loop.call_soon(look)
+        try:
+            yield
+        finally:
+            timer.cancel()
+        return
+
+    def read() -> None:
+        try:
+            typed = os.read(0, 64).decode(errors="ignore")
+        except OSError:
+            typed = ""
+        if not typed:  # the terminal has closed
+            loop.remove_reader(0)
+        for key in typed.partition("\x1b")[0]:
+            press(key)
+
+    modes = termios.tcgetattr(0)
+    tty.setcbreak(0)
+    loop.add_reader(0, read)
+    try:
+        yield
+    finally:
+        loop.remove_reader(0)
+        if os.isatty(0):
+            termios.tcsetattr(0, termios.TCSANOW, modes)
+
+
+def print_utf8() -> None:
+    """Windows would write to a pipe or a file in a code page that lacks most of the world's letters."""
+    if sys.platform == "win32":
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+
+
+@cache
+def take_stdin() -> int:
+    """The descriptor from which a thread may read standard input."""
+    if sys.platform == "win32":
+        # A DLL looks at standard input as it loads, and would wait until that thread's read returns.
+        taken, nothing = os.dup(0), os.open(os.devnull, os.O_RDONLY)
+        os.dup2(nothing, 0)
+        os.close(nothing)
+        return taken
+    return 0
+
+
+def is_broken_pipe(error: OSError) -> bool:
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL)
+
+
+# Sockets
+
+if sys.platform == "win32":
+
+    class Selector(selectors.SelectSelector):
+        """`select` takes 512 sockets at most, and any more would end the run. Those are looked at in turns."""
+
+        def _select(self, r: set[int], w: set[int], _: object, timeout: float | None = None) -> Any:
+            if max(len(r), len(w)) > 512:
+                timeout = 0.001 if timeout is None else min(timeout, 0.001)
+            readers, writers, readable, writable = list(r), list(w), [], []
+            while readers or writers:
+                ready = select.select(readers[:512], writers[:512], writers[:512], timeout)
+                readable += ready[0]
+                writable += ready[1] + ready[2]  # a connection that has failed shows in the last
+                readers, writers, timeout = readers[512:], writers[512:], 0
+            return readable, writable, []
+
+else:
+    Selector = selectors.DefaultSelector
+
+
+def has_input(descriptor: int) -> bool:
+    """Whether reading this socket would return at once."""
+    if sys.platform == "win32":
+        return bool(select.select([descriptor], [], [], 0)[0])
+    poll = select.poll()  # `select` refuses descriptors from 1024 up
+    poll.register(descriptor, select.POLLIN)
+    return bool(poll.poll(0))
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """A TCP server's socket. A port that another program has, or that Windows reserves, gives EADDRINUSE."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    if sys.platform != "linux" and port:
+        # These would let us take one address from a program that listens on all. Binding alone serves nobody.
+        with socket.socket(family) as probe:
+            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, sys.platform != "win32")
+            try:
+                probe.bind(("", port))
+            except PermissionError:
+                raise OSError(errno.EADDRINUSE, "the port is reserved") from None
+    return socket.create_server((host, port), family=family)
+
+
+def notify_socket() -> socket.socket | None:
+    """For messages to systemd."""
+    return socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) if sys.platform == "linux" else None
 
 
 # Child processes
@@ -134,7 +339,9 @@ def start_python(
 
 
 def line_to_parent() -> socket.socket:
-    return socket.fromshare(sys.stdin.buffer.read()) if sys.platform == "win32" else socket.socket(fileno=os.dup(0))
+    if sys.platform == "win32":
+        return socket.fromshare(sys.stdin.buffer.read())
+    return socket.socket(fileno=os.dup(0))
 
 
 def end_with_parent() -> None:

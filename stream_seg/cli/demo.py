@@ -31,7 +31,8 @@ def command(source: str | None, fast: bool, as_json: bool, osc: str | None, play
         "journal": {"path": "none"},
         "show": {"osc": osc},
     }
-    with tempfile.TemporaryDirectory(prefix="stream-seg-") as folder:
+    # Windows cannot delete a file that a thread has not closed yet.
+    with tempfile.TemporaryDirectory(prefix="stream-seg-", ignore_cleanup_errors=True) as folder:
         settings = load_settings(None, [source or str(piece.write(Path(folder, "piece.wav")))], flags)
         pipeline = Pipeline(
             settings, lambda hub: [*create_outputs(hub, play=play), Subscriber(hub, as_json=as_json)], fast=fast

@@ -1,6 +1,5 @@
 """`stream-seg label`: a local page on which to mark changes by ear."""
 
-import signal
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from stream_seg import system
 from stream_seg.errors import InputError
 from stream_seg.files import AUDIO_SUFFIXES, files_in
 
@@ -34,14 +34,15 @@ def command(audio: tuple[Path, ...], plain: bool, out: Path | None, port: int | 
     """
     import asyncio
 
+    from stream_seg.event_loop import new_loop
     from stream_seg.web.label import PlainNotebook, StudyNotebook
 
     songs = _songs(audio)
     folder = out or Path("study")
     notebook = PlainNotebook(out, songs) if plain else StudyNotebook(folder, list(songs))
     where = "beside each recording" if plain and not out else f"in {folder}"
-    with suppress(KeyboardInterrupt):
-        asyncio.run(_serve(songs, notebook, DEFAULT_PORTS if port is None else [port], where))
+    with suppress(KeyboardInterrupt), asyncio.Runner(loop_factory=new_loop) as runner:
+        runner.run(_serve(songs, notebook, DEFAULT_PORTS if port is None else [port], where))
 
 
 def _songs(given: Iterable[Path]) -> dict[str, Path]:
@@ -65,10 +66,7 @@ async def _serve(songs: dict[str, Path], notebook: "Notebook", ports: Iterable[i
     from stream_seg.web.server import Server
 
     server, ended = Server(), asyncio.Event()
-    with suppress(NotImplementedError, AttributeError):  # Windows
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-                asyncio.get_running_loop().add_signal_handler(number, ended.set)
+    system.handle_signals(asyncio.get_running_loop(), ended.set, None)
     page = LabelPage(songs, notebook)  # only now, since it makes a temporary folder
     try:
         await server.start(page.routes(), ports)

@@ -8,13 +8,14 @@ from typing import NoReturn
 
 import click
 
+from stream_seg import system
 from stream_seg.config.urls import hide_urls
 from stream_seg.errors import StreamSegError, suggestion
 
 # Each is `command` in the module of its name, imported only when it is needed.
 COMMANDS = (
     "run", "demo", "devices", "features", "analyze", "library", "compare", "eval", "stats", "label", "export",
-    "consensus", "report", "clip", "replay", "fire", "notify",
+    "consensus", "report", "clip", "replay", "fire", "notify", "reload", "stop",
 )  # fmt: skip
 
 
@@ -64,6 +65,8 @@ def _open_closed_streams() -> None:
 
 def main() -> None:
     _open_closed_streams()
+    system.print_utf8()
+    system.raise_open_files_limit()
     # No command gains from BLAS threads, and starting them costs time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:

@@ -1,11 +1,13 @@
 """`stream-seg run`"""
 
-import sys
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from stream_seg import system
 from stream_seg.config.names import is_path
 from stream_seg.errors import SettingsError
 
@@ -97,6 +99,7 @@ def command(sources: tuple[str, ...], config: Path | None, fast: bool, check: bo
     from stream_seg.config.store import SettingsStore, saved_file
     from stream_seg.journal.state import state_file
     from stream_seg.pipeline import Pipeline
+    from stream_seg.pipeline.control import Control
     from stream_seg.pipeline.operator import Operator
     from stream_seg.pipeline.process import run_process
 
@@ -106,9 +109,12 @@ def command(sources: tuple[str, ...], config: Path | None, fast: bool, check: bo
     if is_plain and saved_file().exists():
         click.echo(f"stream-seg: using the settings in {saved_file()}", err=True)
 
+    control = Control(store.path, store.load) if store.path else None
+
     def create_sinks(hub: "Hub") -> "list[Sink]":
         outputs = create_outputs(hub, record=options["record"], play=options["play"], store=store)
-        return outputs + _terminal_sinks(hub, as_json=options["as_json"])
+        reload = partial(control.reload, hub) if control else None
+        return outputs + _terminal_sinks(hub, reload, as_json=options["as_json"])
 
     operator = Operator(None if fast else state_file(settings, "operator.json"))
     remedy = "choose an input or a station under Set-up on the live page" * (is_plain and settings.web.port != "none")
@@ -123,7 +129,7 @@ def command(sources: tuple[str, ...], config: Path | None, fast: bool, check: bo
             verdict = f"{config} holds no settings, so the defaults apply."
         click.echo(f"{verdict} Sources: {', '.join(source.name for source in settings.sources)}")
     else:
-        run_process(pipeline, reread=store.load if store.path else None)
+        run_process(pipeline, control=control)
 
 
 def _as_settings(options: dict[str, Any]) -> dict[str, Any]:
@@ -170,19 +176,21 @@ def create_outputs(
     return sinks
 
 
-def _terminal_sinks(hub: "Hub", *, as_json: bool) -> "list[Sink]":
-    from stream_seg.sinks.terminal import keys, lines
+def _terminal_sinks(hub: "Hub", reload: Callable[[], None] | None, *, as_json: bool) -> "list[Sink]":
+    from stream_seg.sinks.terminal import lines
 
     sinks: list[Sink] = []
-    on_screen = sys.stdout.isatty()
+    on_screen = system.is_terminal(1)
     if as_json or not on_screen:
         sinks.append(lines.Lines(hub, lines.json_line if as_json else lines.plain_line))
-    if hub.fast and (not as_json if on_screen else sys.stderr.isatty()):
+    if hub.fast and (not as_json if on_screen else system.is_terminal(2)):
         from stream_seg.sinks.terminal.progress import ProgressBar
 
         sinks.append(ProgressBar(hub, show_events=on_screen))
     elif on_screen and not as_json:
+        from stream_seg.sinks.terminal.keys import Keys
         from stream_seg.sinks.terminal.view import LiveView
 
-        sinks += [LiveView(hub, keys.HELP), keys.Keys(hub)] if keys.is_available() else [LiveView(hub, "")]
+        keys = Keys(hub, reload)
+        sinks += [LiveView(hub, keys.help), keys] if system.has_keyboard() else [LiveView(hub, "")]
     return sinks

@@ -2,18 +2,16 @@
 
 import asyncio
 import gc
-import logging
-import signal
 from collections.abc import Awaitable, Callable
 
-from stream_seg.config.settings import Settings
+from stream_seg import system
 from stream_seg.errors import StreamSegError
+from stream_seg.event_loop import new_loop
 from stream_seg.pipeline import systemd
+from stream_seg.pipeline.control import Control
 from stream_seg.pipeline.hangup import TerminalWatch
 from stream_seg.pipeline.hub import Pipeline
 from stream_seg.sinks.terminal.messages import Messages
-
-log = logging.getLogger(__name__)
 
 _SETTLING_SECONDS = 2.0
 
@@ -22,19 +20,21 @@ def run_process(
     pipeline: Pipeline,
     *,
     script: Callable[[], Awaitable[None]] | None = None,
-    reread: Callable[[], Settings] | None = None,
+    control: Control | None = None,
 ) -> None:
     """Run until the end, Ctrl-C or SIGTERM, or until the terminal closes.
 
-    SIGHUP reloads the sources and the show from `reread`, and without it stops.
+    With `control`, SIGHUP reloads the sources and the show; without, it stops.
     """
+    if not pipeline.fast:
+        system.stay_awake()
     messages = Messages()
     messages.install()
     # Not asyncio.run: at the end that waits for threads, and one may be stuck connecting to a dead peer.
-    loop = asyncio.new_event_loop()
+    loop = new_loop()
     asyncio.set_event_loop(loop)
     try:
-        loop.run_until_complete(_supervise(pipeline, script, reread, messages))
+        loop.run_until_complete(_supervise(pipeline, script, control, messages))
         messages.release_held()
     except StreamSegError:
         if pipeline.under_way.is_set():
@@ -47,7 +47,7 @@ def run_process(
 async def _supervise(
     pipeline: Pipeline,
     script: Callable[[], Awaitable[None]] | None,
-    reread: Callable[[], Settings] | None,
+    control: Control | None,
     messages: Messages,
 ) -> None:
     loop = asyncio.get_running_loop()
@@ -56,31 +56,23 @@ async def _supervise(
         loop.create_task(systemd.keep_informed(pipeline.under_way)),
     }
     terminal = TerminalWatch(pipeline.stop)
-    nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
 
-    def interrupt() -> None:
-        pipeline.stop()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, signal.SIG_DFL)  # a second one ends the process at once
-
-    def reload(reread: Callable[[], Settings]) -> None:
+    def reload() -> None:
+        assert control
         terminal.note_signal()
-        helpers.add(task := loop.create_task(_reload(pipeline, reread)))
-        task.add_done_callback(helpers.discard)
+        control.reload(pipeline)
 
-    loop.add_signal_handler(signal.SIGINT, interrupt)
-    loop.add_signal_handler(signal.SIGTERM, interrupt)
-    if reread:
-        loop.add_signal_handler(signal.SIGHUP, reload, reread)
-        if not nohup:
-            helpers.add(loop.create_task(terminal.run()))
-    elif not nohup:
-        loop.add_signal_handler(signal.SIGHUP, pipeline.stop)
+    if system.handle_signals(loop, pipeline.stop, reload if control else None):
+        helpers.add(loop.create_task(terminal.run()))
+    if control:
+        helpers.add(loop.create_task(control.obey(pipeline)))
     try:
         await pipeline.run(script)
     finally:
         for helper in helpers:
             helper.cancel()
+        if control:
+            await control.close()
 
 
 async def _settle(pipeline: Pipeline, messages: Messages) -> None:
@@ -89,11 +81,3 @@ async def _settle(pipeline: Pipeline, messages: Messages) -> None:
     # A full collection over all that start-up made takes 30 ms, which would now and then hold up a cue.
     await asyncio.sleep(_SETTLING_SECONDS)
     gc.freeze()
-
-
-async def _reload(pipeline: Pipeline, reread: Callable[[], Settings]) -> None:
-    gc.unfreeze()  # or the sources that it replaces would never be freed
-    try:
-        await pipeline.reload(await asyncio.to_thread(reread))
-    except StreamSegError as error:
-        log.error("not reloaded, and all goes on as before: %s", error)

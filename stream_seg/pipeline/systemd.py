@@ -2,17 +2,18 @@
 
 import asyncio
 import os
-import socket
 from contextlib import suppress
+
+from stream_seg import system
 
 _PINGS_PER_DEADLINE = 3
 
 
 async def keep_informed(under_way: asyncio.Event) -> None:
     """Does nothing unless a unit asks for it; sd_notify(3) has the protocol."""
-    if not (address := os.environ.get("NOTIFY_SOCKET")):
+    if not (address := os.environ.get("NOTIFY_SOCKET")) or not (manager := system.notify_socket()):
         return
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+    with manager:
         manager.setblocking(False)
 
         def notify(message: bytes) -> None:

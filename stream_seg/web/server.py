@@ -5,6 +5,7 @@ import socket
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from stream_seg import system
 from stream_seg.errors import OutputError, SettingsError
 from stream_seg.web.loopback import is_loopback
 
@@ -40,10 +41,9 @@ class Server:
 
     def listen(self, ports: Iterable[int]) -> None:
         """Take the first of `ports` that is free; 0 stands for any. Browsers wait until `serve`."""
-        family = socket.AF_INET6 if ":" in self._host else socket.AF_INET
         for port in ports:
             try:
-                self._listener = socket.create_server((self._host, port), family=family)
+                self._listener = system.listen(self._host, port)
             except OSError as error:
                 if error.errno != errno.EADDRINUSE:
                     raise OutputError(f"cannot serve on {self._host} port {port}: {error.strerror}") from None

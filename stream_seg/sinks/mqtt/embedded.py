@@ -1,11 +1,11 @@
 """A broker inside the process, on loopback, for the demo and for a first try."""
 
-import socket
 from typing import Any
 
 from amqtt.broker import Broker
 from amqtt.errors import BrokerError
 
+from stream_seg import system
 from stream_seg.errors import OutputError
 
 HOST = "127.0.0.1"
@@ -21,7 +21,7 @@ class _Broker(Broker):  # type: ignore[misc]
 async def start_broker(port: int) -> tuple[Broker, int]:
     """Listen on `port`, or for 0 on any free one."""
     try:
-        with socket.create_server((HOST, port)) as probe:
+        with system.listen(HOST, port) as probe:
             port = probe.getsockname()[1]
         broker = _Broker(
             {

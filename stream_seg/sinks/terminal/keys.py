@@ -1,55 +1,33 @@
 """The operator's keys."""
 
 import asyncio
-import os
-import termios
-import tty
-from typing import Any
+from collections.abc import Callable
+from contextlib import ExitStack
 
+from stream_seg import system
 from stream_seg.commands import Acknowledge, BeatOne, Mute, Sensitivity, Tap
 from stream_seg.sinks.base import Hub, Sink
 
-HELP = "m mute   t tap   1 beat one   + - sensitivity   a acknowledge   q quit"
 _SENSITIVITY_STEP = 0.1
 
 
-def is_available() -> bool:
-    """A job in the background would be stopped for touching the terminal."""
-    try:
-        return os.tcgetpgrp(0) == os.getpgrp()
-    except OSError:
-        return False
-
-
 class Keys(Sink):
-    def __init__(self, hub: Hub) -> None:
+    def __init__(self, hub: Hub, reload: Callable[[], None] | None) -> None:
         super().__init__(hub)
-        self._modes: list[Any] = []
+        self._reload = reload
+        self._reading = ExitStack()
+        keys = ["m mute", "t tap", "1 beat one", "+ - sensitivity", "a acknowledge", *["r reload"] * bool(reload)]
+        self.help = "  ".join([*keys, "q quit"])  # within 80 columns
 
     async def start(self) -> None:
-        self._modes = termios.tcgetattr(0)
-        tty.setcbreak(0)
-        asyncio.get_running_loop().add_reader(0, self._read)
+        self._reading.enter_context(system.reading_keys(asyncio.get_running_loop(), self._press))
 
     async def stop(self) -> None:
-        asyncio.get_running_loop().remove_reader(0)
-        if os.isatty(0):
-            termios.tcsetattr(0, termios.TCSANOW, self._modes)
-
-    def _read(self) -> None:
-        try:
-            typed = os.read(0, 64).decode(errors="ignore")
-        except OSError:
-            typed = ""
-        if not typed:  # the terminal has closed
-            asyncio.get_running_loop().remove_reader(0)
-        # Arrow and function keys arrive as escape sequences, whose letters are no commands.
-        for key in typed.partition("\x1b")[0].lower():
-            self._press(key)
+        self._reading.close()
 
     def _press(self, key: str) -> None:
         hub = self.hub
-        match key:
+        match key.lower():
             case "m":
                 hub.command(Mute(muted=not all(source.muted for source in hub.sources.values())))
             case "t" | " ":
@@ -58,6 +36,8 @@ class Keys(Sink):
                 hub.command(BeatOne())
             case "a":
                 hub.command(Acknowledge())
+            case "r" if self._reload:
+                self._reload()
             case "q":
                 hub.stop()
             case "+" | "=" | "-":

@@ -2,11 +2,11 @@
 
 import asyncio
 import logging
-import os
 import queue
 import threading
 from collections.abc import Callable
 
+from stream_seg import system
 from stream_seg.errors import OutputError
 from stream_seg.events import AnyEvent
 from stream_seg.sinks.base import Hub, OutputStatus, Sink
@@ -59,7 +59,7 @@ class Lines(Sink):
 
     async def run(self) -> None:
         await self._failed.wait()
-        if isinstance(self._error, BrokenPipeError):
+        if self._error and system.is_broken_pipe(self._error):
             self.hub.stop()
         elif self._error:
             raise OutputError(f"cannot write to standard output: {self._error.strerror}")
@@ -80,12 +80,13 @@ class Lines(Sink):
 
     def _write(self, loop: asyncio.AbstractEventLoop) -> None:
         try:
-            while True:
-                lines = [self._lines.get(), *(self._lines.get() for _ in range(self._lines.qsize()))]
-                data = memoryview(b"\n".join(lines) + b"\n")
-                while data:
-                    data = data[os.write(1, data) :]
-                self._status.sent += len(lines)
+            # Unlike os.write, this gives a Windows console the letters and not the bytes.
+            with open(1, "wb", closefd=False) as stdout:
+                while True:
+                    lines = [self._lines.get(), *(self._lines.get() for _ in range(self._lines.qsize()))]
+                    stdout.write(b"\n".join(lines) + b"\n")
+                    stdout.flush()
+                    self._status.sent += len(lines)
         except OSError as error:
             self._error = error
             loop.call_soon_threadsafe(self._failed.set)

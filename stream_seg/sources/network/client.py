@@ -2,7 +2,6 @@
 
 import base64
 import re
-import select
 import socket
 import ssl
 import threading
@@ -15,6 +14,7 @@ from http.cookiejar import CookieJar
 from typing import Self
 from urllib.parse import quote, unquote, urljoin, urlsplit, urlunsplit
 
+from stream_seg import system
 from stream_seg.clocks import steady
 from stream_seg.config.urls import host_of, is_web_address, route_to
 from stream_seg.errors import SettingsError
@@ -79,9 +79,6 @@ class Reply:
         self.leisure_seconds = 0.0  # once all is read, let this much gather: a waking costs more than a packet's frames
         self.rest_until = 0.0  # or longer, up to this steady time
         self.waits = 0  # how often all that had arrived was read
-        self._poll = select.poll() if hasattr(select, "poll") and not response.isclosed() else None
-        if self._poll:
-            self._poll.register(response, select.POLLIN)
 
     def __enter__(self) -> Self:
         return self
@@ -122,9 +119,9 @@ class Reply:
         return bytes(body)
 
     def _receive(self) -> bytes:
-        if not self._poll:
+        if self._response.isclosed():
             self.waits += 1
-        elif not self._poll.poll(0):
+        elif not system.has_input(self._response.fileno()):
             self.waits += 1
             if self.leisure_seconds:
                 time.sleep(max(self.leisure_seconds, self.rest_until - steady()))
