@@ -1,17 +1,47 @@
 """Builds the kernels; the package's metadata is in pyproject.toml."""
 
-import platform
+import os
+import subprocess
+import sys
 import sysconfig
+from pathlib import Path
 
-from setuptools import find_packages, setup
+from setuptools import Extension, find_packages, setup
+from setuptools.command.build_ext import build_ext
 
-builders = ["baseline"]
-if platform.machine() == "x86_64" and not sysconfig.get_platform().endswith(("arm64", "universal2")):
-    builders.append("avx2")
+# Python's own platform, which may not be the processor's: Windows on Arm and Rosetta run x86-64 programs.
+PLATFORM = sysconfig.get_platform()
+ZIG_TARGETS = {"win-amd64": "x86_64-windows-gnu", "win-arm64": "aarch64-windows-gnu"}
+
+
+class BuildWithZig(build_ext):
+    """Compiles with the Clang in Zig, which pip fetches, so that Windows needs no compiler of its own.
+
+    Visual C++ lacks the kernels' vector types, and MinGW's GCC misaligns the stack for AVX.
+    """
+
+    def build_extension(self, ext: Extension) -> None:
+        built = Path(self.build_temp, f"{ext.name}.dll")  # Zig leaves other files beside it
+        call = [sys.executable, "-m", "ziglang", "cc", "-target", ZIG_TARGETS[PLATFORM], "-shared", "-s", "-DNDEBUG"]
+        call += [f"-I{folder}" for folder in [*ext.include_dirs, *self.include_dirs]]
+        call += [f"-D{name}" if value is None else f"-D{name}={value}" for name, value in ext.define_macros]
+        call += [*ext.extra_compile_args, *ext.sources, Path(sys.base_prefix, "libs", "python3.lib"), "-o", built]
+        cache = str(Path(self.build_temp, "zig").resolve())
+        subprocess.run(call, check=True, env={"ZIG_GLOBAL_CACHE_DIR": cache, **os.environ})
+        module = Path(self.get_ext_fullpath(ext.name))
+        module.parent.mkdir(parents=True, exist_ok=True)
+        self.copy_file(str(built), str(module))
+
+
+if PLATFORM == "win32":
+    sys.exit("stream-seg needs a 64-bit Python.")
+
+builders = ["baseline", "avx2"] if PLATFORM.endswith(("x86_64", "amd64")) else ["baseline"]
 
 setup(
     packages=[*find_packages(include=["stream_seg*"]), "stream_seg.configs"],
     package_dir={"stream_seg.configs": "configs"},
     cffi_modules=[f"cext/build.py:{name}" for name in builders],
+    cmdclass={"build_ext": BuildWithZig} if PLATFORM in ZIG_TARGETS else {},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -12,6 +12,7 @@
 #include "beats/two_step.h"
 #include "dsp/denormals.h"
 #include "dsp/maths.h"
+#include "dsp/memory.h"
 #include "dsp/vector.h"
 
 #define BLOCKS_PER_SECOND ((double)SS_SAMPLE_RATE / SS_BLOCK_SIZE)
@@ -103,7 +104,7 @@ void ss_beats_set_tempo_range(ss_beats *self, double slowest_bpm, double fastest
 
 void ss_beats_free(ss_beats *self)
 {
-    free(self);
+    ss_release(self);
 }
 
 static void set_clock(ss_beats *self, const ss_pulse *pulse)

@@ -65,7 +65,7 @@ void ss_lattice_init(ss_lattice *self)
         for (int term = 0; term < SS_TEMPO_TERMS; term++)
             self->tempo_waves[term * TEMPI + row] = wave(term, 0.5 * row / (TEMPI - 1));
         for (int hop = 0; hop < SS_LATTICE_RENEWAL_HOPS; hop++) {
-            const long fine = lround(rate_of(row) * (hop + 1) * SS_PULSE_HOP_BLOCKS * FINE) % FINE;
+            const int64_t fine = llround(rate_of(row) * (hop + 1) * SS_PULSE_HOP_BLOCKS * FINE) % FINE;
             self->offsets[hop][row] = (uint8_t)(fine % 2 * 2 * PHASES + fine / 2);
         }
     }

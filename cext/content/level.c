@@ -5,6 +5,7 @@
 #include "content/texture.h"
 #include "content/tracker.h"
 #include "dsp/maths.h"
+#include "dsp/memory.h"
 #include "level/kind.h"
 #include "level/slices.h"
 #include "model/inputs.h"
@@ -37,7 +38,7 @@ typedef struct {
 static void destroy(void *state)
 {
     content_level *self = state;
-    free(self->texture);
+    ss_release(self->texture);
     free(self);
 }
 

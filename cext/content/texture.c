@@ -8,6 +8,7 @@
 #include "content/periodicity.h"
 #include "dsp/denormals.h"
 #include "dsp/maths.h"
+#include "dsp/memory.h"
 #include "dsp/vector.h"
 #include "model/inputs.h"
 
@@ -253,7 +254,7 @@ bool ss_texture_process(const float *samples, size_t slice_count, float *rows)
     }
     ss_denormals_restore(mode);
     ss_frontend_free(frontend);
-    free(texture);
+    ss_release(texture);
     return has_memory;
 }
 
@@ -266,6 +267,6 @@ bool ss_texture_name_inputs(ss_model model, ss_input_names *names)
     float values[SS_MAX_INPUTS], spectrum[SS_FAST_SPECTRUM_BINS] = {0};
     for (int block = 0; block < SS_SLICE_BLOCKS; block++)
         ss_texture_push(texture, &(ss_frame){0}, spectrum, &(ss_inputs){.values = values, .names = names});
-    free(texture);
+    ss_release(texture);
     return true;
 }

@@ -6,7 +6,7 @@
 
 typedef struct ss_texture ss_texture;
 
-/* NULL when memory runs out. Release it with free(). */
+/* NULL when memory runs out. Release it with ss_release(). */
 ss_texture *ss_texture_new(void);
 
 /* Takes a block's frame and ss_frontend_fast_spectrum. Where they complete a slice, it describes that and returns true. */

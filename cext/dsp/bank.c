@@ -1,8 +1,10 @@
 #include "dsp/bank.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "api/core.h"
+#include "dsp/memory.h"
 #include "dsp/vector.h"
 
 /* Four bands are summed side by side, so each spans as many bins as the widest of them. */
@@ -50,7 +52,7 @@ ss_bank *ss_bank_new(const float *weights, size_t bands, size_t bins)
     }
     ss_vector *packed = bank->weights = ss_allocate(total * sizeof(float));
     if (!packed) {
-        free(bank);
+        ss_release(bank);
         return NULL;
     }
     for (size_t band = 0; band < bands; band += 4) {
@@ -65,8 +67,8 @@ ss_bank *ss_bank_new(const float *weights, size_t bands, size_t bins)
 void ss_bank_free(ss_bank *bank)
 {
     if (bank)
-        free(bank->weights);
-    free(bank);
+        ss_release(bank->weights);
+    ss_release(bank);
 }
 
 void ss_bank_apply(const ss_bank *bank, const float *spectrum, float *sums)

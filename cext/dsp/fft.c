@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "dsp/maths.h"
+#include "dsp/memory.h"
 #include "dsp/vector.h"
 
 /* The smallest size whose rows fill one square. A smaller one is computed with zeros between its samples. */
@@ -258,8 +259,8 @@ ss_fft *ss_fft_new(size_t size)
     ss_fft *fft = ss_allocate(sizeof *fft);
     complexes *memory = ss_allocate((4 * rows + rows / 2 + 2) * sizeof *memory);
     if (!fft || !memory) {
-        free(fft);
-        free(memory);
+        ss_release(fft);
+        ss_release(memory);
         return NULL;
     }
     fft->size = size;
@@ -278,6 +279,6 @@ ss_fft *ss_fft_new(size_t size)
 void ss_fft_free(ss_fft *fft)
 {
     if (fft)
-        free(fft->work);
-    free(fft);
+        ss_release(fft->work);
+    ss_release(fft);
 }

@@ -6,7 +6,6 @@
 
 #include <stddef.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 
 #ifdef __AVX2__
@@ -27,14 +26,6 @@ typedef int32_t ss_mask __attribute__((vector_size(4 * SS_LANES)));
 #else
 #define SS_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ss_mask){__VA_ARGS__})
 #endif
-
-/* Zeroed memory that starts on a cache line, or NULL. Release it with free(). */
-static inline void *ss_allocate(size_t bytes)
-{
-    const size_t line = 64, rounded = (bytes / line + 1) * line;
-    void *memory = aligned_alloc(line, rounded);
-    return memory ? memset(memory, 0, rounded) : NULL;
-}
 
 SS_INLINE ss_vector ss_load(const float *from)
 {

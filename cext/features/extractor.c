@@ -1,7 +1,9 @@
 /* Cuts samples into blocks, and lays each block's features out as a row. */
 #include <float.h>
+#include <stdlib.h>
 
 #include "dsp/denormals.h"
+#include "dsp/memory.h"
 #include "features/meter.h"
 
 struct ss_extractor {
@@ -48,7 +50,7 @@ void ss_extractor_free(ss_extractor *extractor)
         ss_meter_free(extractor->meter);
         free(extractor->columns);
     }
-    free(extractor);
+    ss_release(extractor);
 }
 
 size_t ss_extractor_dimensions(const ss_extractor *extractor)

@@ -2,6 +2,7 @@
 
 #include "api/frontend.h"
 #include "dsp/fft.h"
+#include "dsp/memory.h"
 #include "dsp/window.h"
 #include "features/bark.h"
 #include "features/mfcc.h"
@@ -116,12 +117,12 @@ void ss_meter_free(ss_meter *meter)
     if (meter->longer) {
         ss_fft_free(meter->longer->fft);
         ss_pitch_free(meter->longer->pitch);
-        free(meter->longer);
+        ss_release(meter->longer);
     }
     ss_fft_free(meter->fft);
     ss_mfcc_free(meter->mfcc);
     ss_frontend_free(meter->frontend);
-    free(meter);
+    ss_release(meter);
 }
 
 const float *ss_meter_values(const ss_meter *meter, ss_feature feature, size_t *width)

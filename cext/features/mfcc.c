@@ -1,6 +1,7 @@
 #include "features/mfcc.h"
 
 #include "dsp/bank.h"
+#include "dsp/memory.h"
 
 /* -100 dB, librosa's floor: under the noise of 16-bit audio. */
 #define FLOOR_ENERGY 1e-10f
@@ -17,7 +18,7 @@ ss_mfcc *ss_mfcc_new(size_t mel_bands, size_t count)
     const size_t vectors = (mel_bands + SS_LANES - 1) / SS_LANES;
     ss_mfcc *mfcc = ss_allocate(sizeof *mfcc + (count + 3) * vectors * sizeof(ss_vector));
     if (!mfcc || !(mfcc->bank = ss_mel_bank_new(SS_BLOCK_SIZE, mel_bands, 0, SS_SAMPLE_RATE / 2, SS_MEL_UNIT_AREA))) {
-        free(mfcc);
+        ss_release(mfcc);
         return NULL;
     }
     mfcc->padded_bands = vectors * SS_LANES;
@@ -36,7 +37,7 @@ void ss_mfcc_free(ss_mfcc *mfcc)
 {
     if (mfcc)
         ss_bank_free(mfcc->bank);
-    free(mfcc);
+    ss_release(mfcc);
 }
 
 void ss_mfcc_measure(ss_mfcc *mfcc, const float *power, float coefficients[SS_MAX_MEL_BANDS])

@@ -1,6 +1,7 @@
 #include "features/pitch.h"
 
 #include "dsp/fft.h"
+#include "dsp/memory.h"
 #include "features/statistics.h"
 
 /* Differences this far below the energy are the FFT's rounding, in which any period can be found. */
@@ -20,7 +21,7 @@ ss_pitch *ss_pitch_new(size_t size)
     const size_t samples = size + SS_STRIDE, bins = size / 2 + SS_STRIDE;
     ss_pitch *pitch = ss_allocate(sizeof *pitch + (3 * samples + 4 * bins) * sizeof(float));
     if (!pitch || !(pitch->fft = ss_fft_new(size))) {
-        free(pitch);
+        ss_release(pitch);
         return NULL;
     }
     pitch->size = size;
@@ -40,7 +41,7 @@ void ss_pitch_free(ss_pitch *pitch)
 {
     if (pitch)
         ss_fft_free(pitch->fft);
-    free(pitch);
+    ss_release(pitch);
 }
 
 /* Writes to `work`, for each lag under half the size, the first half's dot product with the samples that much later. */

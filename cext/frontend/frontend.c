@@ -6,6 +6,7 @@
 #include "dsp/denormals.h"
 #include "dsp/fft.h"
 #include "dsp/maths.h"
+#include "dsp/memory.h"
 #include "dsp/vector.h"
 #include "dsp/window.h"
 #include "frontend/halfband.h"
@@ -89,7 +90,7 @@ static ss_bank *bank_new(void)
             row[bin] = (float)fmin((bin * bin_hz - low) / (centre - low), (high - bin * bin_hz) / (high - centre));
     }
     ss_bank *bank = ss_bank_new(weights, FILTERED_BANDS, BANK_BINS);
-    free(weights);
+    ss_release(weights);
     return bank;
 }
 
@@ -129,7 +130,7 @@ void ss_frontend_free(ss_frontend *frontend)
     ss_fft_free(frontend->bass.fft);
     ss_fft_free(frontend->harmony.fft);
     ss_bank_free(frontend->bank);
-    free(frontend);
+    ss_release(frontend);
 }
 
 void ss_frontend_gap(ss_frontend *frontend)

@@ -2,6 +2,7 @@
 
 #include "api/frontend.h"
 #include "dsp/maths.h"
+#include "dsp/memory.h"
 #include "dsp/vector.h"
 #include "frontend/harmony.h"
 
@@ -37,7 +38,7 @@ bool ss_printer_init(ss_printer *printer)
             weights[pitch * BINS + bin] = (float)(1 - fabs(bin - centre) / width);
     }
     printer->bank = ss_bank_new(weights, SS_PITCHES, BINS);
-    free(weights);
+    ss_release(weights);
     return printer->bank != NULL;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "dsp/memory.h"
 #include "dsp/vector.h"
 #include "merge/history.h"
 
@@ -30,7 +31,7 @@ bool ss_chain_init(ss_chain *chain, int dimensions, int32_t capacity, ss_cost co
 void ss_chain_release(ss_chain *chain)
 {
     free(chain->links);
-    free(chain->sums);
+    ss_release(chain->sums);
     free(chain->tree);
 }
 

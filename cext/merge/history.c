@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "api/merge.h"
+#include "dsp/memory.h"
 #include "dsp/vector.h"
 
 #define TILE 32
@@ -23,7 +24,7 @@ bool ss_history_init(ss_history *history, int dimensions, int64_t capacity)
 
 void ss_history_release(ss_history *history)
 {
-    free(history->tiles);
+    ss_release(history->tiles);
     free(history->tile_sums);
 }
 

@@ -1,5 +1,7 @@
 #include "api/symptoms.h"
 
+#include <stdlib.h>
+
 #include "dsp/denormals.h"
 #include "dsp/fft.h"
 #include "dsp/maths.h"

@@ -1,6 +1,7 @@
 #include "api/network.h"
 
 #include "dsp/maths.h"
+#include "dsp/memory.h"
 #include "dsp/vector.h"
 
 /* Weights are stored in panels of so many columns, in the order in which they are read. */
@@ -70,7 +71,7 @@ ss_network *ss_network_new(const ss_layer *layers, int count)
 
 void ss_network_free(ss_network *network)
 {
-    free(network);
+    ss_release(network);
 }
 
 int ss_network_inputs(const ss_network *network)

@@ -1,5 +1,5 @@
-#include <stdlib.h>
 
+#include "dsp/memory.h"
 #include "dsp/vector.h"
 #include "sections/detector.h"
 
@@ -12,7 +12,7 @@ ss_sections *ss_sections_new(const ss_models *models)
 {
     ss_sections *sections = ss_allocate(sizeof *sections);
     if (!sections || !ss_marks_init(&sections->history.marks)) {
-        free(sections);
+        ss_release(sections);
         return NULL;
     }
     memcpy(sections->judge.networks, models->networks + SS_MODEL_CUE, sizeof sections->judge.networks);
@@ -24,7 +24,7 @@ void ss_sections_free(ss_sections *sections)
 {
     if (sections)
         ss_marks_release(&sections->history.marks);
-    free(sections);
+    ss_release(sections);
 }
 
 void ss_sections_set_sensitivity(ss_sections *sections, float sensitivity)

@@ -1,6 +1,7 @@
 /* A new verse differs from the last one too, but it keeps the tempo, the key and the production, and some of it has
  * been heard before. So each view is compared at three scales, and searched for passages that recur. */
 #include "dsp/maths.h"
+#include "dsp/memory.h"
 #include "dsp/vector.h"
 #include "model/inputs.h"
 #include "tracks/level.h"
@@ -51,9 +52,9 @@ void ss_contrast_free(ss_contrast *contrast)
 {
     if (!contrast)
         return;
-    free(contrast->summaries);
-    free(contrast->distances);
-    free(contrast);
+    ss_release(contrast->summaries);
+    ss_release(contrast->distances);
+    ss_release(contrast);
 }
 
 static ss_summary *summary(const ss_contrast *contrast, int64_t stride)
