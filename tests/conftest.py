@@ -10,7 +10,7 @@ settings.load_profile("seeded")
 # A shell starts a background job with Ctrl-C ignored, which the programs under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
-pytest_plugins = ["tests.support.browser", "tests.support.servers", "tests.support.systems"]
+pytest_plugins = ["tests.support.systems", "tests.support.wine", "tests.support.browser", "tests.support.servers"]
 
 
 @pytest.fixture(autouse=True)

@@ -19,11 +19,11 @@ TIMEOUT_MS = 60_000
 @pytest.fixture(scope="module")
 def browser():
     """One per module: while Playwright's synchronous API is open, no asyncio test can run in this thread."""
+    program = require("chromium", "chromium")
     try:
         from playwright.sync_api import expect, sync_playwright
     except ModuleNotFoundError:
         unavailable('needs playwright: pip install ".[dev]"')
-    program = require("chromium", "chromium")
     expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=program, args=FLAGS)

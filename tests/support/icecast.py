@@ -1,8 +1,8 @@
 """A real Icecast on loopback, and an encoder that feeds it at the pace of the clock."""
 
 import base64
-import os
 import socket
+import subprocess
 import tempfile
 import threading
 import time
@@ -12,6 +12,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from tests.support.programs import free_port, require
+from tests.support.relay import linux_paths
 from tests.support.servers import Server
 
 _SOURCE_LOGIN = "Basic " + base64.b64encode(b"source:feed").decode()
@@ -35,9 +36,10 @@ class Icecast(Server):
 
     def _take_port(self):
         self.port, folder = free_port(), Path(self._folder.name)
-        owner = "<changeowner><user>nobody</user><group>nogroup</group></changeowner>" * (os.geteuid() == 0)
-        (folder / "icecast.xml").write_text(_CONFIG.format(port=self.port, folder=folder, owner=owner))
         self.call = [require("icecast2", "icecast2"), "-c", str(folder / "icecast.xml")]
+        is_root = subprocess.check_output(["id", "-u"]).strip() == b"0"
+        owner = "<changeowner><user>nobody</user><group>nogroup</group></changeowner>" * is_root
+        (folder / "icecast.xml").write_text(_CONFIG.format(port=self.port, folder=linux_paths(folder), owner=owner))
 
     def __enter__(self):
         # Another program can take a port between its choice and Icecast's start.

@@ -12,6 +12,9 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.support import wine
+from tests.support.systems import WINE
+
 COMMAND = [sys.executable, "-m", "stream_seg"]
 
 
@@ -23,6 +26,8 @@ def unavailable(reason):
 def require(program, package):
     """The path of a system program, or a skip that names its Debian package."""
     path = shutil.which(program, path=os.environ["PATH"] + os.pathsep + "/usr/sbin")
+    if not path and WINE and program not in wine.PROGRAMS:
+        pytest.skip(f"needs {program}, which cannot serve a program under Wine")
     return path or unavailable(f"needs {program}: apt-get install {package}")
 
 

@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import wine
 from tests.support.programs import free_port, is_listening, require, running, wait_until
+from tests.support.systems import WINE
 
 
 class Server:
@@ -24,14 +26,20 @@ class Server:
         wait_until(self.ready, self.call[0])
 
     def kill(self):
-        self.process.kill()
+        self._signal("SIGKILL")
         self.process.wait()
 
     def freeze(self):
-        self.process.send_signal(signal.SIGSTOP)
+        self._signal("SIGSTOP")
 
     def thaw(self):
-        self.process.send_signal(signal.SIGCONT)
+        self._signal("SIGCONT")
+
+    def _signal(self, name):
+        if WINE:
+            wine.send_signal(self.process, name)
+        else:
+            self.process.send_signal(getattr(signal, name))
 
     def __enter__(self):
         self.start()
@@ -102,7 +110,8 @@ class PulseAudio(Server):
         # pytest's own folders are too deep for the path of a Unix socket.
         self._folder = tempfile.TemporaryDirectory(prefix="pulse-")
         home = self._folder.name
-        self._socket = Path(home, "socket")
+        # Wine's sound driver goes by the environment that Wine itself was started in.
+        self._socket = os.environ["PULSE_SERVER"].removeprefix("unix:") if WINE else Path(home, "socket")
         self.env = os.environ | {
             "HOME": home,
             "XDG_RUNTIME_DIR": home,
