@@ -44,7 +44,7 @@ def _write_csv(path: Path, runs: Iterable[Rows], columns: Mapping[str, slice]) -
         width = part.stop - part.start
         headings += [name] if width == 1 else [f"{name}_{index}" for index in range(width)]
     count = 0
-    with path.open("w", encoding="utf-8") as file:
+    with path.open("w", encoding="utf-8", newline="\n") as file:
         print("time", *headings, sep=",", file=file)
         for rows in runs:
             times = np.arange(count, count + len(rows)) * BLOCK_SECONDS

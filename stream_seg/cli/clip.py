@@ -78,10 +78,11 @@ def _only_source(folder: Path) -> str:
 
 
 def _why_nothing(folder: Path, source: str, zone: tzinfo | None) -> str:
-    from stream_seg.journal.format import LATEST_TIME, name_part
+    from stream_seg.journal.format import LATEST_TIME
     from stream_seg.journal.log.catalogue import logged_names, stretches
+    from stream_seg.journal.log.index import named_source
 
-    if not (times := [name.time for name, _ in logged_names(folder) if name.source == name_part(source)]):
+    if not (times := [name.time for name, _ in logged_names(folder) if name.source == named_source(source)]):
         return f"the audio log has no source {source!r}; {suggestion(source, _sources(folder))}"
     last = max((stretch.end for stretch in stretches(folder, max(times), LATEST_TIME, [source])), default=max(times))
     extent = f"from {options.shown(min(times), zone)} to {options.shown(last, zone)}"

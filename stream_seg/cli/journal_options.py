@@ -1,6 +1,6 @@
 """What the commands that read a journal share."""
 
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from pathlib import Path
 
 import click
@@ -33,4 +33,6 @@ def folder_around(journal: Path) -> Path:
 
 
 def shown(unix_time: float, zone: tzinfo | None) -> str:
-    return f"{datetime.fromtimestamp(round(unix_time), zone):%Y-%m-%d %H:%M:%S}"
+    from stream_seg.journal.format import local_time
+
+    return f"{local_time(round(unix_time), zone):%Y-%m-%d %H:%M:%S}"

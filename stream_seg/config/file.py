@@ -8,10 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from stream_seg.config.names import is_path
+from stream_seg.config.urls import resembles_url
 from stream_seg.errors import InputError, SettingsError
+from stream_seg.file_names import WINDOWS_ROOT
 from stream_seg.text import decode_text
 
 MAX_FILE_BYTES = 2**20
+_BACKSLASHES = r"between double quotes a backslash is an escape, so put a path in single quotes, as in 'C:\Music'"
 
 
 def read_text(path: Path) -> str:
@@ -47,7 +50,10 @@ def _parse(text: str) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         # A word processor or a web page puts in characters that look like the right ones.
         place = re.search(r"line (\d+), column (\d+)", str(error))
-        found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+        line = text.split("\n")[int(place[1]) - 1 if place else -1]
+        found = line[int(place[2]) - 1 :][:1] if place else ""
+        if re.search(r'=\s*"[^"]*\\', line[: int(place[2])] if place else line):
+            raise ValueError(f"{error}; {_BACKSLASHES}") from None
         if found.isascii():
             raise
         name = unicodedata.name(found, "character").lower()
@@ -61,10 +67,22 @@ def _check_depth(value: Any, levels_left: int = 32) -> None:
         _check_depth(inner, levels_left - 1)
 
 
+def _anchored(path: str, folder: Path, key: str) -> str:
+    """A path that was written on Windows means the same elsewhere, as far as it can."""
+    if not os.path.lexists(folder / path):
+        # TOML reads "C:\new\tracks" as a line break and a tab, and halves the start of "\\nas\\music".
+        if re.search(r"[\b\t\n\f\r]|^\\(?!\\)", path):
+            raise SettingsError(f"{key} is not the path that it seems to be; {_BACKSLASHES}")
+        if WINDOWS_ROOT.match(path):
+            return path
+        path = path if "/" in path or resembles_url(path) else path.replace("\\", "/")
+    return str(folder / os.path.expanduser(path))  # noqa: PTH111 - pathlib raises on an unknown user
+
+
 def _anchor_paths(values: dict[str, Any], folder: Path) -> None:
     def anchor(table: Any, key: str) -> None:
         if isinstance(table, dict) and isinstance(path := table.get(key), str) and path != "none" and is_path(path):
-            table[key] = str(folder / os.path.expanduser(path))  # noqa: PTH111 - pathlib raises on an unknown user
+            table[key] = _anchored(path, folder, key)
 
     listed = values.get("sources")
     sources = [source for source in listed if isinstance(source, dict)] if isinstance(listed, list) else []

@@ -58,7 +58,7 @@ def load_settings(
     _source(shared, {"url": ""}, overrides, place="")
     listed = [_source(shared, entry, overrides, f"sources[{index + 1}]") for index, entry in enumerate(entries)]
     for number, source in enumerate(listed, 1):
-        _check_url(source.url, f"source {number}", f"{config.parent}/" if config and not sources else "")
+        _check_url(source.url, f"source {number}", f"{config.parent}{os.sep}" if config and not sources else "")
     if sum(source.url == "-" for source in listed) > 1:
         raise SettingsError("only one source can read standard input")
     named = zip(listed, source_names(listed), strict=True)

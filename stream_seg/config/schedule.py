@@ -1,7 +1,7 @@
 """An `[[alarms.planned_silence]]` entry: when a station is meant to be silent."""
 
 import re
-from datetime import datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta, tzinfo
 from functools import cache
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
@@ -53,9 +53,12 @@ class PlannedSilence(Table, frozen=True):
         return not self.days or began.weekday() in map(weekday, self.days)
 
 
-def unix_time(moment: datetime, zone: ZoneInfo | None) -> float:
+def unix_time(moment: datetime, zone: tzinfo | None) -> float:
     """`moment` is read in `zone`, or in this machine's, unless it has an offset of its own."""
-    return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
+    try:
+        return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
+    except (OSError, OverflowError):  # Windows knows its own zone only from 1970 to 3000
+        return moment.replace(tzinfo=UTC).timestamp()
 
 
 @cache

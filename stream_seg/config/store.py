@@ -1,7 +1,6 @@
 """Where a run's settings come from, and where changes to them are saved."""
 
 import os
-import stat
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from stream_seg.config.load import load_settings
 from stream_seg.config.names import DEVICE_PREFIX
 from stream_seg.config.settings import Settings
 from stream_seg.errors import SettingsError
+from stream_seg.system import copy_permissions
 
 _HEADING = "# The settings of a plain `stream-seg run`. The live page's set-up changes them, and keeps your comments.\n"
 _PRIVATE = 0o600  # a station's URL may hold a password
@@ -53,6 +53,9 @@ class SettingsStore:
             self._default_input = settings.sources[0].url == DEVICE_PREFIX
         return settings
 
-    def mode(self) -> int:
-        """The permissions to save the file with."""
-        return stat.S_IMODE(self.path.stat().st_mode) if self.path and self.path.exists() else _PRIVATE
+    def protect(self, successor: Path) -> None:
+        """Give the file that will replace this one its permissions. On Windows, a first one has its folder's."""
+        if self.path and self.path.exists():
+            copy_permissions(self.path, successor)
+        else:
+            successor.chmod(_PRIVATE)

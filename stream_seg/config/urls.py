@@ -13,8 +13,8 @@ _URL_MARKS = re.compile(r"\w\w:[/\\]|://|^\W*h?t+ps?[:;/]|^[^:]*:.*@|^[^?]*\?.*=
 
 
 def is_url(text: str) -> bool:
-    """Whether it begins with a scheme, of any kind."""
-    return re.match(r"\s*[A-Za-z][A-Za-z0-9+.-]*://", text) is not None
+    """Whether it begins with a scheme, of any kind. One letter is a drive."""
+    return re.match(r"\s*[A-Za-z][A-Za-z0-9+.-]+://", text) is not None
 
 
 def is_web_address(url: str, schemes: tuple[str, ...] = ("http", "https")) -> bool:
@@ -29,8 +29,14 @@ def is_web_address(url: str, schemes: tuple[str, ...] = ("http", "https")) -> bo
 
 def resembles_url(text: str) -> bool:
     """Whether it may be a mistyped URL, even one that begins with its host. Some files' names are like that too."""
+    text = _without_drive(text)
     first, slash, _ = text.strip().removeprefix("//").partition("/")
     return bool(_URL_MARKS.search(text) or (slash and re.search(r"@|:\d|\w\.\w|^localhost$", first)))
+
+
+def _without_drive(text: str) -> str:
+    """With it, `C:\\Jo @ Club.flac` has the form of a login."""
+    return re.sub(r"^[A-Za-z]:(?=\\|/(?!/))", "", text)
 
 
 def host_of(url: str) -> str:
@@ -48,7 +54,8 @@ def hide_urls(message: str, arguments: Iterable[str]) -> str:
     """For a message that may quote what was typed, as those of click and the operating system do."""
     for argument in arguments:
         typed = argument.partition("=")[2] if argument.startswith("--") else argument
-        if _URL_MARKS.search(typed) and re.search(r"[@?]|[\w\]]/+\w", typed) and not os.path.exists(typed):  # noqa: PTH110
+        is_like_url = _URL_MARKS.search(_without_drive(typed)) and re.search(r"[@?]|[\w\]]/+\w", typed)
+        if is_like_url and not os.path.exists(typed):  # noqa: PTH110
             for quoted in (typed, repr(typed)[1:-1], str(PurePath(typed))):
                 message = message.replace(quoted, f"a URL of {host_of(typed)}" if is_web_address(typed) else "a URL")
     return re.sub(r"\b\w{2,16}:/[^\s@]{0,2048}@\S+", "a URL", message)

@@ -130,7 +130,7 @@ class Study:
         songs: dict[str, SongMarks] = {}
         for path in sorted(self.folder.glob("listener-*.json")):
             for song, trial in _load(path, Listener).trials.items():
-                if trial.instruction not in INSTRUCTIONS or Path(song).is_absolute() or ".." in Path(song).parts:
+                if trial.instruction not in INSTRUCTIONS or Path(song).anchor or ".." in Path(song).parts:
                     raise InputError(f"{path}: {song!r} under {trial.instruction!r} is no trial of a study")
                 if trial.marks:
                     marks = songs.setdefault(song, SongMarks(trial.duration, {})).marks

@@ -3,10 +3,11 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 
 from stream_seg.files import spreadsheet_text
 from stream_seg.journal.as_run import SourceLog, percent
+from stream_seg.journal.format import local_time
 from stream_seg.journal.links import Links
 from stream_seg.journal.loudness import Measured
 from stream_seg.journal.summary import Period, Target, Unit, summarise, together
@@ -107,7 +108,7 @@ def _shares(content_seconds: dict[str, float]) -> _Cells:
 
 
 def _moment(unix_time: float, zone: tzinfo | None) -> str:
-    return datetime.fromtimestamp(round(unix_time), zone).astimezone(zone).isoformat(" ")
+    return local_time(round(unix_time), zone).isoformat(" ")
 
 
 def _cell(value: str | float | None) -> str:

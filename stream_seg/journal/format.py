@@ -4,7 +4,7 @@ A journal is a folder of JSON Lines files. Each begins with a `Header`; its othe
 """
 
 import re
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -23,8 +23,10 @@ EPOCH_TOLERANCE_SECONDS = 0.25  # how far a source may drift or lag before that 
 BURST_SECONDS = 60.0
 MAX_LINE_BYTES = 8 * 2**20  # holds the header of a thousand sources
 
+# What `name_part` leaves, also after macOS has parted the accents from their letters.
+NAME_PART = r"[\w.\x80-\U0010ffff-]+"
 # Retention deletes only what matches this, so the folder may hold the user's own files too.
-_OWN_FILE = re.compile(r"(\d{8}T\d{6}Z)_[\w.-]+\.(journal\.jsonl|alarm\.flac)")
+_OWN_FILE = re.compile(rf"(\d{{8}}T\d{{6}}Z)_{NAME_PART}\.(journal\.jsonl|alarm\.flac)")
 _FILE_TIME = "%Y%m%dT%H%M%SZ"
 
 
@@ -82,6 +84,15 @@ def to_timestamp(unix_time: float) -> str:
 
 def from_timestamp(timestamp: str) -> float:
     return datetime.fromisoformat(timestamp).timestamp()
+
+
+def local_time(unix_time: float, zone: tzinfo | None = None) -> datetime:
+    """In this zone, or else this machine's. Windows knows its own only from 1970 to 3000, and UTC stands in."""
+    moment = datetime.fromtimestamp(0, UTC) + timedelta(seconds=unix_time)
+    try:
+        return moment.astimezone(zone)
+    except (OSError, OverflowError):
+        return moment
 
 
 def name_part(text: str) -> str:

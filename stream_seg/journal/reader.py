@@ -115,7 +115,7 @@ def journal_files(path: Path | None = None) -> list[JournalFile]:
             return [file]
         raise InputError(f"{path} is not a stream-seg journal; give the journal's folder or one of its .jsonl files")
     files = []
-    for candidate in path.glob("*.jsonl"):
+    for candidate in path.glob("[!.]*.jsonl"):  # macOS puts a `._` file beside each on a foreign disk
         try:
             if file := open_file(candidate):
                 files.append(file)

@@ -80,7 +80,8 @@ class Retention:
                     if began is None or not entry.is_file(follow_symlinks=False):
                         continue
                     if keeping := self._stated.get(path) or _stated_limits(path):
-                        files.append(Kept(entry.stat().st_mtime, began, path, entry.stat().st_size, keeping).dated(now))
+                        status = path.stat()  # on Windows, the entry's own is stale while the file is open
+                        files.append(Kept(status.st_mtime, began, path, status.st_size, keeping).dated(now))
         return files
 
 

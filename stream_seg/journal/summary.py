@@ -8,8 +8,10 @@ from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from stream_seg.config.schedule import unix_time
 from stream_seg.errors import SettingsError
 from stream_seg.journal.as_run import RESTART_SECONDS, Row, SourceLog, Watch
+from stream_seg.journal.format import local_time
 from stream_seg.journal.loudness import Loudness, Measured
 from stream_seg.journal.timeline import length, within
 
@@ -56,14 +58,20 @@ def edges(start: float, end: float, unit: Unit, zone: tzinfo | None) -> list[flo
     """Where the clock's hours or days begin, from the last one by `start` to the first one from `end` on."""
     if (end - start) / (3_600 if unit == "hour" else 86_400) > MAX_PERIODS:
         raise SettingsError(f"that is over the limit of {MAX_PERIODS} {unit}s; give a shorter span")
-    moment = datetime.fromtimestamp(start, zone).replace(minute=0, second=0, microsecond=0)
-    found = [(moment if unit == "hour" else moment.replace(hour=0, fold=0)).timestamp()]
+
+    def clock(time: float) -> datetime:
+        """Without an offset, which would not follow summer time; `fold` marks the hour that comes twice."""
+        moment = local_time(time, zone).replace(tzinfo=None, fold=0)
+        return moment.replace(fold=int(unix_time(moment, zone) < time - 1))
+
+    moment = clock(start).replace(minute=0, second=0, microsecond=0)
+    found = [unix_time(moment if unit == "hour" else moment.replace(hour=0, fold=0), zone)]
     while found[-1] < end or len(found) < 2:
         if unit == "hour":
-            following = datetime.fromtimestamp(found[-1] + 5_400, zone).replace(minute=0)
+            following = clock(found[-1] + 5_400).replace(minute=0)
         else:
-            following = (datetime.fromtimestamp(found[-1], zone) + timedelta(days=1)).replace(hour=0, fold=0)
-        found.append(max(following.timestamp(), found[-1] + 1_800))
+            following = (clock(found[-1]) + timedelta(days=1)).replace(hour=0, fold=0)
+        found.append(max(unix_time(following, zone), found[-1] + 1_800))
     return found
 
 

@@ -5,12 +5,14 @@ import os
 import secrets
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from stream_seg.config.station import JournalSettings
 from stream_seg.events import Alarm, AnyEvent, Content, Known, Title
+from stream_seg.files import patiently
 from stream_seg.journal.format import (
     CLIP_FOLDER,
     VERSION,
@@ -68,24 +70,29 @@ class JournalWriter:
 
     def write(self, records: Iterable[AnyEvent | Mark]) -> None:
         """Take records one by one. After a failure, the next call goes on at the very byte where this one stopped."""
-        self._flush()
-        if not self._file or not os.fstat(self._file.fileno()).st_nlink:
-            self._begin_file()
-        self._write_held()
-        for record in records:
-            self._held.append(record)
+        try:
+            self._flush()
+            if not self._has_file():
+                self._begin_file()
             self._write_held()
-        if time.monotonic() >= self._sync_due:
-            self._sync()
+            for record in records:
+                self._held.append(record)
+                self._write_held()
+            if time.monotonic() >= self._sync_due:
+                self._sync()
+        except OSError:
+            self._reopen()
+            raise
 
     def write_unfinished(self, marks: list[Mark]) -> None:
         """These replace the last ones. In the journal itself, they would swell its size and a report's time."""
         path = unfinished_file(self._path) if self._path and marks else None
-        if path and (path != self._unfinished_path or marks is not self._unfinished):
-            path.write_bytes(msgspec.json.Encoder().encode_lines(marks))
-        if self._unfinished_path and self._unfinished_path != path:
-            self._unfinished_path.unlink(missing_ok=True)
-        self._unfinished, self._unfinished_path = marks, path
+        with suppress(PermissionError):  # a report or a backup has one open, and the next call tries again
+            if path and (path != self._unfinished_path or marks is not self._unfinished):
+                path.write_bytes(msgspec.json.Encoder().encode_lines(marks))
+            if (old := self._unfinished_path) and old != path:
+                patiently(lambda: old.unlink(missing_ok=True))
+            self._unfinished, self._unfinished_path = marks, path
 
     def skip(self, record: AnyEvent | Mark) -> None:
         """Give up a record for which there is no room. A file's number is left out, so that readers see the hole."""
@@ -118,6 +125,18 @@ class JournalWriter:
                     self._sync()
                 finally:
                     self._file = None
+
+    def _has_file(self) -> bool:
+        """Not once it is deleted. Some shares count no links to any file, so its name is looked for too."""
+        return bool(self._file and self._path and (os.fstat(self._file.fileno()).st_nlink or self._path.exists()))
+
+    def _reopen(self) -> None:
+        """An open file stays dead after its disk or share was away, though its name works again."""
+        if (old := self._file) and self._path:
+            with suppress(OSError):
+                self._file = self._path.open("r+b", buffering=0)
+                self._file.seek(0, os.SEEK_END)
+                old.close()
 
     def _write_held(self) -> None:
         """A step of the clock is its file's last line, so that all times in a file are by one clock."""

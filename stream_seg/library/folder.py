@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,6 +58,7 @@ class Library:
         self._listing: list[Listed] = []
         self._seconds = 0.0
         self._read: dict[Listed, Entry | None] = {}  # None for one that is left out
+        self._locked: set[Listed] = set()
 
     @property
     def skipped(self) -> list[Path]:
@@ -65,6 +67,10 @@ class Library:
     def update(self, progress: Progress | None = None, *, jobs: int | None = 1, apart: bool = False) -> None:
         """Take in the files that were added, changed or removed. `jobs` and `apart` are those of `run_jobs`."""
         listing = list_folder(self.folder)
+        self._locked &= set(listing)
+        for listed in list(filterfalse(_is_locked, self._locked)):
+            self._locked.remove(listed)
+            self._read.pop(listed, None)
         if listing == self._listing and len(self._read) == len(listing):
             return
         self._listing = listing
@@ -102,6 +108,8 @@ class Library:
         """Yields those that must be indexed."""
         for listed in self._listing:
             if listed not in self._read:
+                if _is_locked(listed):
+                    self._locked.add(listed)
                 marks, indexed = _read_marks(listed.labels), self._cache.read(listed.audio)
                 if indexed and (marks or indexed.sections is not None):
                     self._take(listed, marks, indexed)
@@ -131,6 +139,16 @@ class Library:
         entries = [entry for listed in self._listing if (entry := self._read.get(listed))]
         if entries != self.entries:
             self.entries, self.index = entries, Index([entry.recording for entry in entries])
+
+
+def _is_locked(listed: Listed) -> bool:
+    """As on Windows while a file is copied or edited. Its release makes no new version, so it must be watched for."""
+    try:
+        for file in (listed.audio, *listed.labels):
+            file.path.open("rb").close()
+    except OSError as error:
+        return isinstance(error, PermissionError)
+    return False
 
 
 def _read_marks(files: Sequence[Version]) -> _Marks | None:

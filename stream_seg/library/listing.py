@@ -40,7 +40,7 @@ def list_folder(folder: Path) -> list[Listed]:
     recordings: list[Version] = []
     labels: defaultdict[str, list[Version]] = defaultdict(list)
     for path in files_in(folder, {*AUDIO_SUFFIXES, *READABLE_SUFFIXES}):
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, PermissionError):
             status = path.stat()
             kept = recordings if path.suffix.lower() in AUDIO_SUFFIXES else labels[_key(path.with_suffix(""))]
             kept.append(Version(path, status.st_size, status.st_mtime_ns))
@@ -59,4 +59,4 @@ def list_folder(folder: Path) -> list[Listed]:
         name = unicodedata.normalize("NFC", one_line(name.encode(errors="replace").decode()))
         return Listed(name, audio, (*labels[_key(path.with_suffix(""))], *labels[_key(path)]))
 
-    return sorted(map(listed, recordings), key=lambda each: (not each.labels, each.audio.path.with_suffix("")))
+    return sorted(map(listed, recordings), key=lambda each: (not each.labels, each.audio.path.with_suffix("").parts))

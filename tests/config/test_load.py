@@ -59,6 +59,21 @@ def test_paths_are_relative_to_the_file(load, tmp_path):
     assert settings.sources[0].url == str(tmp_path / "set.mp3")
 
 
+@pytest.mark.parametrize(
+    "typed", [r"C:\new\tracks", r"C:\Users\jo", "C:\\", r"\\nas\\music", r"\\nas\music", r"sets\friday", r"C:\\a\b"]
+)
+def test_backslashes_between_double_quotes_are_named_as_the_cause(load, typed):
+    for ending in ("", "\r\nnode = 'a'\r\n"):
+        with pytest.raises(SettingsError, match="put a path in single quotes"):
+            load(f'library = "{typed}"{ending}')
+
+
+def test_paths_written_on_windows_mean_the_same_everywhere(load, tmp_path):
+    settings = load("library = 'sets\\new'\njournal.path = 'D:\\new'\nmqtt.ca_file = \"\\\\\\\\nas\\\\a\\\\ca.pem\"")
+    assert settings.sources[0].library == str(tmp_path / "sets" / "new")
+    assert (settings.journal.path, settings.mqtt.ca_file) == (r"D:\new", r"\\nas\a\ca.pem")
+
+
 def test_a_file_saved_by_notepad_is_read(load):
     assert load(b'\xef\xbb\xbfnode = "booth"\r\n').node == "booth"
 

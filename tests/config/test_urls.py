@@ -58,6 +58,7 @@ def test_a_url_in_place_of_a_name_is_not_quoted(tmp_path):
     assert "sesame" not in str(error.value)
 
 
+@pytest.mark.posix("a colon in a name")
 def test_a_file_may_look_like_a_url(tmp_path):
     (folder := tmp_path / "sets.2026").mkdir()
     (folder / "Live: Jo @ Club.flac").touch()
@@ -81,6 +82,12 @@ def test_a_batch_does_not_quote_urls():
     done = stream_seg("analyze", "http://me:sesame@radio.example/a.mp3", "http://radio.example/sesame/b.mp3")
     assert done.stderr.count("radio.example") == 2
     assert "sesame" not in done.stderr
+
+
+@pytest.mark.parametrize("path", [r"C:\sets\Jo @ Club.flac", "C:/sets/Jo @ Club.flac"])
+def test_a_drive_is_no_scheme(path):
+    assert names(path)[0].endswith("jo-club")
+    assert hide_urls(f"{path}: no such file", [path]) == f"{path}: no such file"
 
 
 def test_advice_and_paths_are_left_alone():

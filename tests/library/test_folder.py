@@ -10,6 +10,7 @@ from stream_seg.errors import InputError
 from stream_seg.library import Library, cache, folder, listing
 from tests.library.pieces import piece
 from tests.support import music
+from tests.support.held import held
 
 SONG = piece(1, 8)
 
@@ -36,6 +37,14 @@ def marks(library):
 
 def cached_files():
     return [path for path in Path(os.environ["XDG_CACHE_HOME"]).rglob("*") if path.is_file()]
+
+
+@pytest.mark.parametrize("name", ["song.flac", "song.txt"])
+def test_a_file_that_was_locked_is_taken_once_it_is_free(crate, name):
+    with held(crate / name, readable=False):
+        library, _ = updated(crate)
+        assert (8, "chorus") not in marks(library).get("song", ())
+    assert marks(updated(library)[0]) == {"song": [(0, "intro"), (8, "chorus")]}
 
 
 def test_the_index_follows_the_folder_and_leaves_it_alone(crate):

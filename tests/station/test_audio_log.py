@@ -1,10 +1,12 @@
 """The audio log, from a source's bytes to a clip. The audio is noise, so each moment is known by its sound."""
 
 import csv
+import ctypes
 import io
 import shlex
 import subprocess
 import time
+import unicodedata
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
@@ -27,8 +29,10 @@ from stream_seg.sources.decode import decode_file
 from tests.station.hub import play, until
 from tests.station.web import MP3_BYTES_PER_SECOND, encoded, listen, radio
 from tests.support import music
+from tests.support.held import held
 from tests.support.icecast import Encoder, Icecast
 from tests.support.programs import refusal, require, running_stream_seg, stream_seg, wait_until
+from tests.support.systems import WINDOWS
 
 RATE = 48_000
 TWO = datetime(2026, 3, 14, 14, tzinfo=UTC).timestamp()
@@ -49,14 +53,18 @@ CODED = {
 
 @pytest.fixture(autouse=True)
 def zone(monkeypatch):
+    apply = ctypes.cdll.ucrtbase._tzset if WINDOWS else time.tzset
+
     def zone(name):
+        if WINDOWS and name != "UTC":
+            pytest.skip("Windows gives a process no time zone by its name")
         monkeypatch.setenv("TZ", name)
-        time.tzset()
+        apply()
 
     zone("UTC")
     yield zone
     monkeypatch.undo()
-    time.tzset()
+    apply()
 
 
 def ffmpeg(*arguments, **options):
@@ -281,6 +289,24 @@ def test_a_burst_that_repeats_is_stored_once(web):
     assert b"".join(packets) in data
 
 
+def test_a_file_that_a_player_holds_is_followed_by_a_new_one_and_no_sample_is_lost(tmp_path):
+    run = Run(tmp_path, TWO).hear(raw(0, 2))
+    with held(files(tmp_path)[0]):
+        run.hear(raw(2, 4)).stop()
+    first, second = (soundfile.read(path)[0] for path in files(tmp_path))
+    assert np.concatenate([first, second]) == pytest.approx(SOUND[: 4 * RATE], abs=1e-4)
+    assert moment(cut(tmp_path, TWO + 3, 1)) == pytest.approx(3, abs=0.005)
+
+
+def test_a_log_whose_names_macos_has_decomposed_is_found(tmp_path):
+    writer = Run(tmp_path, TWO).writer
+    writer.write(*pieces_of("Köln", raw(0, 1)[0], TWO, ()))
+    writer.finish("Köln")
+    for path in list(tmp_path.rglob("*K*ln*")):
+        path.rename(path.with_name(unicodedata.normalize("NFD", path.name)))
+    assert find_clip(tmp_path, "Köln", TWO, TWO + 1).seconds == pytest.approx(0.5)
+
+
 def test_the_command_writes_each_format_and_names_mistakes(tmp_path):
     assert "log_audio = true" in refusal("clip", tmp_path, "--from", "1h", "--to", "now", "-o", tmp_path / "a.mp3")
     Run(tmp_path, TWO).hear(raw(0, 4)).stop()
@@ -296,7 +322,7 @@ def test_the_command_writes_each_format_and_names_mistakes(tmp_path):
     settings = JournalSettings(path=str(tmp_path), log_audio=True)
     fields = {"time": 0, "decided": 0, "duration": 20, "timestamp": to_timestamp(TWO + 2)}
     command = clip_command(settings, Alarm(source="one", alarm="noise", active=True, **fields))
-    done = stream_seg(*shlex.split(command)[1:], cwd=tmp_path)
+    done = stream_seg(*shlex.split(command.replace("\\", "/"))[1:], cwd=tmp_path)
     assert "begins at 2026-03-14 14:00:00" in done.stderr
     assert (tmp_path / "one-noise-2026-03-14T140002.mp3").exists()
 

@@ -3,7 +3,6 @@ import json
 import math
 import os
 import re
-import resource
 import sys
 import time
 from pathlib import Path
@@ -26,6 +25,7 @@ from stream_seg.journal.writer import JournalWriter
 from stream_seg.sinks.base import SourceStatus
 from tests.station.hub import alarm, play, until
 from tests.support import music
+from tests.support.held import held
 from tests.support.programs import refusal, running_stream_seg, stream_seg, wait_until
 
 QUIET = ("--broker", "none", "--web", "none", "--json")
@@ -86,6 +86,8 @@ def test_what_was_written_survives_kill_9(tmp_path, flapping):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="changes the limits of another process")
 def test_a_full_disk_raises_an_alarm_and_nothing_is_lost_once_there_is_room(tmp_path, flapping):
+    import resource
+
     with running_stream_seg(*flapping) as run:
         size = wait_until(lambda: len(written(tmp_path / "j")))
         _, hard = before = resource.prlimit(run.process.pid, resource.RLIMIT_FSIZE)
@@ -153,7 +155,7 @@ def test_an_alarms_audio_waits_for_room(tmp_path, monkeypatch):
     [
         ("device:default", None, False),
         ("-", None, False),
-        ("pipe", None, False),
+        pytest.param("pipe", None, False, marks=pytest.mark.posix("named pipes among files")),
         ("device:default", True, True),
         ("http://radio.example.org/live", None, True),
         ("http://radio.example.org/live", False, False),
@@ -161,7 +163,8 @@ def test_an_alarms_audio_waits_for_room(tmp_path, monkeypatch):
 )
 def test_what_may_be_a_microphone_is_stored_only_when_asked_for(tmp_path, monkeypatch, url, asked, stored):
     monkeypatch.chdir(tmp_path)
-    os.mkfifo("pipe")
+    if url == "pipe":
+        os.mkfifo(url)
 
     async def script(hub):
         hub.add_source(source := SourceStatus(SourceSettings("one", url), state="listening"))
@@ -196,6 +199,38 @@ def test_a_step_of_the_clock_changes_no_length_in_report_or_replay(tmp_path, mon
     assert re.search(r"  0:\d\d(\.\d)? long", stream_seg("replay", tmp_path, "--list").stdout)
 
 
+def test_a_journal_whose_share_was_away_goes_on_in_its_file(tmp_path):
+    writer = JournalWriter(tmp_path, JournalSettings(), "node")
+    writer.write([title("a")])
+    with Path(os.devnull).open("rb") as dead:
+        os.dup2(dead.fileno(), writer._file.fileno())
+    with pytest.raises(OSError, match=r"escriptor|function|handle"):
+        writer.write(waiting := iter([title("b"), title("c")]))
+    writer.write(waiting)
+    writer.close()
+    assert [event.title for event in read_events(tmp_path)] == ["a", "b", "c"]
+
+
+def test_a_report_that_is_reading_does_not_stop_the_journal(tmp_path):
+    writer = JournalWriter(tmp_path, JournalSettings(), "node")
+    writer.write([title("a")])
+    writer.write_unfinished([Mark("loudness", to_timestamp(1e9))])
+    with held(unfinished := next(tmp_path.glob("*.unfinished"))):
+        writer.write_unfinished([])
+    writer.write_unfinished([])
+    writer.close()
+    assert not unfinished.exists()
+
+
+def test_the_files_that_macos_adds_are_passed_over(tmp_path, caplog):
+    writer = JournalWriter(tmp_path, JournalSettings(), "node")
+    writer.write([title("a")])
+    writer.close()
+    (tmp_path / f"._{journal_files(tmp_path)[0].path.name}").write_bytes(b"\0\5\26\7")
+    assert (list(read_events(tmp_path)), caplog.text) == ([title("a")], "")
+
+
+@pytest.mark.posix("deleting a file that is open")
 def test_a_journal_that_is_deleted_begins_again(tmp_path):
     writer = JournalWriter(tmp_path, JournalSettings(), "node")
     writer.write([title("a")])

@@ -14,8 +14,17 @@ from typing import NamedTuple
 
 import av
 
-from stream_seg.journal.format import BURST_SECONDS, LATEST_TIME, name_part
-from stream_seg.journal.log.index import DAY_FOLDER, FOLDER, INDEX_SUFFIX, Anchor, Name, parse_name, read_index
+from stream_seg.journal.format import BURST_SECONDS, LATEST_TIME
+from stream_seg.journal.log.index import (
+    DAY_FOLDER,
+    FOLDER,
+    INDEX_SUFFIX,
+    Anchor,
+    Name,
+    named_source,
+    parse_name,
+    read_index,
+)
 
 _LONGEST_FILE_SECONDS = 3_700.0
 _MOST_STRETCH_BYTES = 2**28  # over a minute of any codec; more is damage
@@ -80,7 +89,7 @@ def logged_names(journal: Path, start: float = 0.0, end: float = LATEST_TIME) ->
 
 def stretches(journal: Path, start: float, end: float, sources: Collection[str] = ()) -> Iterator[Stretch]:
     """Those that reach into a span, of these sources or of all. Each run's come in the order in which it heard them."""
-    wanted = {name_part(source) for source in sources}
+    wanted = {named_source(source) for source in sources}
     found = [entry for entry in logged_names(journal, start, end) if not sources or entry[0].source in wanted]
     began: dict[str, float] = {}
     for name, _ in sorted(found):

@@ -4,6 +4,7 @@ Beside each audio file lies its index: a `Header`, and then `Anchor`s, which tie
 """
 
 import re
+import unicodedata
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -11,7 +12,7 @@ from typing import Annotated, NamedTuple
 import msgspec
 
 from stream_seg.errors import InputError
-from stream_seg.journal.format import LATEST_TIME, Keeping, name_part
+from stream_seg.journal.format import LATEST_TIME, NAME_PART, Keeping, local_time, name_part
 
 VERSION = 1
 FOLDER = "log"
@@ -22,7 +23,8 @@ MAX_INDEX_BYTES = 8 * 2**20  # an anchor for every packet of an hour
 DAY_FOLDER = re.compile(r"\d{4}-\d\d-\d\d")
 # Retention deletes only what matches this.
 _OWN_FILE = re.compile(
-    r"(\d{8}T\d{6}[+-]\d{4})_([\w.-]+)_([0-9a-f]{8})-(\d+)\.(?:mp2|mp3|aac|eac3|ogg|opus|oga|flac)(?:\.index)?"
+    rf"(\d{{8}}T\d{{6}}[+-]\d{{4}})_({NAME_PART})_([0-9a-f]{{8}})-(\d+)"
+    r"\.(?:mp2|mp3|aac|eac3|ogg|opus|oga|flac)(?:\.index)?"
 )
 
 _Seconds = Annotated[float, msgspec.Meta(ge=0, le=LATEST_TIME)]
@@ -49,7 +51,7 @@ class Anchor(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 class Name(NamedTuple):
     time: float
-    source: str  # as `name_part` has it
+    source: str  # as `named_source` has it
     run: str
     number: int
 
@@ -57,8 +59,9 @@ class Name(NamedTuple):
 _anchors = msgspec.json.Decoder(Anchor)
 
 
-def local_time(unix_time: float) -> datetime:
-    return datetime.fromtimestamp(unix_time).astimezone()
+def named_source(source: str) -> str:
+    """As `parse_name` gives it back."""
+    return unicodedata.normalize("NFC", name_part(source))
 
 
 def new_path(journal: Path, name: Name, suffix: str) -> Path:
@@ -72,8 +75,9 @@ def parse_name(name: str) -> Name | None:
     """Of one of the log's own audio files or indexes. None for any other."""
     if not (match := _OWN_FILE.fullmatch(name)):
         return None
+    source = unicodedata.normalize("NFC", match[2])
     try:
-        return Name(datetime.fromisoformat(match[1]).timestamp(), match[2], match[3], int(match[4]))
+        return Name(datetime.fromisoformat(match[1]).timestamp(), source, match[3], int(match[4]))
     except ValueError:
         return None
 

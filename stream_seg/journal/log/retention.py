@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from stream_seg.errors import InputError
-from stream_seg.journal.format import spoken_duration
-from stream_seg.journal.log.index import DAY_FOLDER, FOLDER, INDEX_SUFFIX, parse_name, read_index
+from stream_seg.journal.format import local_time, spoken_duration
+from stream_seg.journal.log.index import DAY_FOLDER, FOLDER, INDEX_SUFFIX, index_of, parse_name, read_index
 from stream_seg.journal.retention import Kept, ages
 
 log = logging.getLogger(__name__)
@@ -74,10 +74,12 @@ class LogRetention:
                     log.warning("log_max_megabytes is reached: audio is deleted after %s", spoken_duration(max(age, 0)))
         for day, keys in doomed.items():
             with suppress(OSError):  # the folder goes only once it is empty
+                del self._days[day]
                 listed = _hours_in(day)
-                # An index goes last, since audio without one would stay for ever.
-                for entry in sorted((entry for key in keys for entry in listed[key]), key=lambda entry: entry.name):
-                    Path(entry.path).unlink(missing_ok=True)
+                for name in {entry.name.removesuffix(INDEX_SUFFIX) for key in keys for entry in listed[key]}:
+                    with suppress(OSError):  # a player has it open, and the next pruning tries again
+                        (day / name).unlink(missing_ok=True)
+                        index_of(day / name).unlink(missing_ok=True)  # last: audio without one would stay for ever
                 day.rmdir()
 
     def _look(self, day: Path, now: float) -> _Day | None:
@@ -88,5 +90,7 @@ class LogRetention:
             hours = {key: kept for key, entries in _hours_in(day).items() if (kept := _as_one(day, entries))}
         except OSError:
             return None
-        is_settled = all(now - kept.written > _SETTLED_SECONDS for kept in hours.values())
+        # On a FAT disk a folder's time stays as it is, so today's is always looked through.
+        is_settled = day.name != f"{local_time(now):%Y-%m-%d}"
+        is_settled = is_settled and all(now - kept.written > _SETTLED_SECONDS for kept in hours.values())
         return _Day(changed if is_settled else -1, hours)

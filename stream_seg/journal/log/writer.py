@@ -11,11 +11,11 @@ from pathlib import Path
 
 import numpy as np
 
-from stream_seg.audio import Chunk
-from stream_seg.journal.format import Keeping
+from stream_seg.audio import Chunk, joined
+from stream_seg.journal.format import Keeping, local_time
 from stream_seg.journal.log.encoder import Encoder, Format
 from stream_seg.journal.log.file import LogFile, suffix_for
-from stream_seg.journal.log.index import VERSION, Header, Name, index_of, local_time, new_path
+from stream_seg.journal.log.index import VERSION, Header, Name, index_of, new_path
 from stream_seg.packets import Codec, Packet, packets_after
 
 BREAK_SECONDS = 10.0  # after a longer gap or step of the clock comes a new file; less would make many small ones
@@ -82,6 +82,7 @@ class _Take:
         self.hour_end = _next_hour(first.time + 0.5)  # a cut between packets may fall just before the hour
         self._time, self._stream = first.time, first.stream  # at which the next piece is due
         self._unwritten_seconds = 0.0  # in the encoder
+        self._unwritten: Chunk | None = None  # a copy of that
 
     def suits(self, piece: Piece) -> bool:
         jump = max(abs(piece.time - self._time), abs(piece.stream - self._stream))
@@ -102,6 +103,13 @@ class _Take:
         seconds = piece.seconds
         self._time, self._stream = self._time + seconds, self._stream + seconds
 
+    def with_unwritten(self, piece: Piece) -> Piece:
+        """A piece that this file refused, led by the audio that would be lost with its encoder."""
+        held = self._unwritten
+        if not held or not isinstance(piece.audio, Chunk) or abs(held.start + held.seconds - piece.stream) > 1e-3:
+            return piece
+        return Piece(piece.source, piece.time - held.seconds, held.start, joined([held, piece.audio], held.start))
+
     def finish(self) -> None:
         self._encode(None)
         self.file.finish()
@@ -111,6 +119,11 @@ class _Take:
             packets, behind = self._encoder.encode(chunk), self._unwritten_seconds
             self.file.add(packets, self._time - behind, max(self._stream - behind, 0.0))
             self._unwritten_seconds += (chunk.seconds if chunk else 0.0) - sum(packet.seconds for packet in packets)
+            if chunk:
+                recent = joined([self._unwritten, chunk], 0.0) if self._unwritten else chunk
+                samples = recent.samples[max(len(recent.samples) - round(self._unwritten_seconds * chunk.rate), 0) :]
+                start = self._stream + chunk.seconds - len(samples) / chunk.rate
+                self._unwritten = Chunk(samples.copy(), chunk.rate, chunk.layout, start)
 
 
 class LogWriter:
@@ -139,8 +152,8 @@ class LogWriter:
             if not size:  # or each new try would leave two files
                 for path in (take.file.path, index_of(take.file.path)):
                     path.unlink(missing_ok=True)
-            elif isinstance(error, FileNotFoundError):  # somebody has deleted it
-                return piece
+            elif isinstance(error, FileNotFoundError | PermissionError):  # deleted, or held by a player on Windows
+                return take.with_unwritten(piece)
             raise
         self.written_bytes += take.file.size - size
         if later:

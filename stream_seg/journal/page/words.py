@@ -4,12 +4,13 @@ from datetime import datetime, tzinfo
 from html import escape
 
 from stream_seg.journal.as_run import Row, percent
+from stream_seg.journal.format import local_time
 
 _CONTENTS = ("speech", "music", "applause", "silence", "noise")
 
 
 def local(unix_time: float, zone: tzinfo | None) -> datetime:
-    return datetime.fromtimestamp(round(unix_time), zone).astimezone(zone)
+    return local_time(round(unix_time), zone)
 
 
 def share(content_seconds: dict[str, float], content: str) -> str:

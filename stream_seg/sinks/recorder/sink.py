@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import re
-import tempfile
 import time
 from collections import defaultdict
 from dataclasses import replace
@@ -13,6 +12,8 @@ from pathlib import Path
 from stream_seg.audio import Chunk
 from stream_seg.errors import OutputError, SettingsError
 from stream_seg.events import Alarm, AnyEvent, Boundary, Known, Title
+from stream_seg.file_names import refuse_unfit, safe_name
+from stream_seg.files import try_writing
 from stream_seg.labels import Labels, render_labels
 from stream_seg.sinks.base import Hub, OutputStatus, Sink, SourceStatus
 from stream_seg.sinks.recorder.pieces import PieceFinder
@@ -37,6 +38,7 @@ class Recorder(Sink):
         self._folder = target.parent if self._file else target
         if not self._file and not target.is_dir() and (target.exists() or _NO_FOLDER.fullmatch(str(target))):
             raise SettingsError("--record takes a folder or a name that ends in .flac; put the source before it")
+        refuse_unfit(target)
         if self._file:  # refuses a name that a CUE sheet cannot hold
             render_labels(self._file.with_suffix(".cue"), Labels((), ()), audio=self._file)
         self._status = OutputStatus("recorder")
@@ -55,7 +57,7 @@ class Recorder(Sink):
                 raise OutputError(f"{taken} exists; record to another name, or to a folder")
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self._folder).close()
+            try_writing(self._folder)
         except OSError as error:
             raise OutputError(f"cannot record into {self._folder}: {error.strerror}") from None
         self._writer.start()
@@ -63,7 +65,7 @@ class Recorder(Sink):
     def _path(self, source_name: str) -> Path:
         name = re.sub(r"[^\w.-]+", "-", source_name)[:50]
         if not self._file:
-            return self._folder / f"{name}-{datetime.now():%Y-%m-%d-%H%M%S}.flac"
+            return self._folder / (safe_name(f"{name}-{datetime.now():%Y-%m-%d-%H%M%S}", 250) + ".flac")
         several = len(self.hub.settings.sources) > 1
         return self._file.with_stem(f"{self._file.stem}-{name}") if several else self._file
 

@@ -13,7 +13,7 @@ import numpy as np
 from stream_seg.audio import Chunk, Samples
 from stream_seg.errors import OutputError
 from stream_seg.events import Boundary, Known, Title
-from stream_seg.files import write_text
+from stream_seg.files import FileInUseError, write_text
 from stream_seg.labels import Labels, render_labels
 from stream_seg.labels.tracklist import SHORTEST_ITEM_SECONDS, SHORTEST_TRACK_SECONDS, Play, plays_of, tracklist
 from stream_seg.sinks.recorder.flac import MAX_CHANNELS, GrowingFlac
@@ -48,6 +48,7 @@ class _Part:
         self.finished = self.closed = False
         self.path: Path | None = None
         self.mark_texts: dict[Path, str] = {}
+        self.marks_in_use: set[Path] = set()  # in another program, so that they lag behind
         self._groups = [range(at, min(at + MAX_CHANNELS, channels)) for at in range(0, channels, MAX_CHANNELS)]
         self._flacs = [GrowingFlac(rate, len(group)) for group in self._groups]
 
@@ -197,13 +198,14 @@ class Take:
                     # A sheet is written after the one in which it goes on.
                     for path, text in reversed(render_labels(audio.with_suffix(suffix), labels, audio=audio).items()):
                         if part.mark_texts.get(path) != text:
-                            if path in part.mark_texts:
-                                _set_aside_edits(path, part.mark_texts[path])
-                            write_text(path, text, overwrite=path in part.mark_texts)
-                            part.mark_texts[path] = text
+                            _save_mark_file(part, path, text, is_last=self.finished or self._is_past(part))
         self._marks_due = False
-        while len(self._parts) > 1 and self._parts[-1].end - self._parts[1].origin > MARK_DELAY_SECONDS:
-            del self._parts[0]
+        self._parts = [part for part in self._parts if not self._is_past(part)]
+
+    def _is_past(self, part: _Part) -> bool:
+        """Whether no more marks can come for it."""
+        following = self._parts[self._parts.index(part) + 1 :]
+        return bool(following) and self._parts[-1].end - following[0].origin > MARK_DELAY_SECONDS
 
     def _labels(self, part: _Part) -> Labels:
         """A known recording has its name. Other sections have the title shown in their middle, or else a letter."""
@@ -232,15 +234,37 @@ def _first_sound(chunk: Chunk) -> float | None:
     return next((chunk.start + at / chunk.rate for at in loud), None)
 
 
+def _save_mark_file(part: _Part, path: Path, text: str, *, is_last: bool) -> None:
+    """One that a player holds open is no fault: it catches up later, or at the end gets a second name."""
+    try:
+        if path in part.mark_texts:
+            _set_aside_edits(path, part.mark_texts[path])
+        write_text(path, text, overwrite=path in part.mark_texts)
+    except FileInUseError:
+        if not is_last:
+            if path not in part.marks_in_use:
+                log.warning("%s is open in another program, and gets no new marks until it is closed there", path)
+            part.marks_in_use.add(path)
+            return
+        write_text(spare := _numbered(path, "final"), text)
+        log.warning("%s is open in another program, so the complete marks are in %s", path, spare.name)
+    part.mark_texts[path] = text
+
+
+def _numbered(path: Path, word: str) -> Path:
+    names = (path.with_stem(f"{path.stem}.{word}-{number}") for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
 def _set_aside_edits(path: Path, written: str) -> None:
     """Marks that the user has changed during the set are theirs, so they get a name that is not rewritten."""
     try:
         if path.exists() and path.read_bytes() != written.encode(errors="replace"):
-            names = (path.with_stem(f"{path.stem}.edited-{number}") for number in count(1))
-            kept = path.rename(next(name for name in names if not name.exists()))
+            kept = path.rename(_numbered(path, "edited"))
             log.warning("%s is rewritten as the set goes on, so your changes are now in %s", path, kept.name)
     except OSError as error:
-        raise OutputError(f"cannot write {path}: {error.strerror}") from None
+        kind = FileInUseError if isinstance(error, PermissionError) else OutputError
+        raise kind(f"cannot write {path}: {error.strerror}") from None
 
 
 def _name_at(names: list[_Named], at: float) -> str:

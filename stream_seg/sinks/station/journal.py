@@ -3,7 +3,6 @@
 import asyncio
 import errno
 import logging
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -14,6 +13,8 @@ from stream_seg.audio import Chunk
 from stream_seg.clocks import steady, wall
 from stream_seg.errors import OutputError
 from stream_seg.events import Alarm, AnyEvent
+from stream_seg.file_names import refuse_unfit
+from stream_seg.files import try_writing
 from stream_seg.journal.format import ALIVE_SECONDS, EPOCH_TOLERANCE_SECONDS, Mark, folder_of, to_timestamp
 from stream_seg.journal.loudness import Loudness
 from stream_seg.journal.writer import JournalWriter, make_folder
@@ -47,6 +48,8 @@ class Journal(Sink):
         super().__init__(hub)
         self._settings = settings = hub.settings.journal
         self._folder = folder_of(settings)
+        if settings.path:
+            refuse_unfit(self._folder)
         if settings.path and self._folder.exists() and not self._folder.is_dir():
             raise OutputError(f"the journal is a folder, and {self._folder} is a file; choose another path")
         starts = [source.input.start.timestamp() for source in hub.settings.sources if source.input.start]
@@ -77,12 +80,10 @@ class Journal(Sink):
         if self._settings.path:
             try:
                 make_folder(self._folder)
+                try_writing(self._folder)
             except OSError as error:
                 if error.errno not in _NO_ROOM:
                     raise OutputError(f"cannot keep the journal in {self._folder}: {error.strerror}") from None
-            else:
-                if not os.access(self._folder, os.W_OK | os.X_OK):
-                    raise OutputError(f"cannot keep the journal in {self._folder}: it is not writable")
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-import os
 import struct
 import tempfile
 from collections.abc import Iterator
@@ -43,8 +42,8 @@ class Original:
     def of(cls, path: Path) -> "Original | None":
         if path.suffix.lower() not in (".flac", ".wav"):
             return None
-        with suppress(soundfile.SoundFileError, OSError):
-            info = soundfile.info(os.fsencode(path))
+        with suppress(soundfile.SoundFileError, OSError), path.open("rb") as file:
+            info = soundfile.info(file)
             if info.subtype in _SAMPLE_BYTES and info.channels <= 2 and 0 < info.frames < 2**36:
                 # A recorder that crashed leaves a WAV header that states too little.
                 unstated_bytes = path.stat().st_size - info.frames * info.channels * _SAMPLE_BYTES[info.subtype]
@@ -105,6 +104,10 @@ class Copy:
             response.force_close()
         return response
 
+    def discard(self) -> None:
+        with suppress(OSError):  # Windows keeps one that is being read, and it goes with the folder
+            self.path.unlink()
+
     def _read(self, first: int, size: int) -> bytes:
         with self.path.open("rb") as file:
             file.seek(first)
@@ -139,13 +142,13 @@ class Playables:
             return original
         copy = self._copies.pop(recording, None)
         if copy and copy.conversion.done() and copy.conversion.exception():
-            copy.path.unlink(missing_ok=True)
+            copy.discard()
             copy = None
         copy = copy or Copy(recording, Path(self._folder.name, f"{next(self._numbers)}.pcm"), self._workers)
         for name, old in list(self._copies.items()):
             size = copy.size + sum(kept.size for kept in self._copies.values())
             if old.conversion.done() and (len(self._copies) >= MAX_COPIES or size > MAX_COPIED_BYTES):
-                self._copies.pop(name).path.unlink(missing_ok=True)
+                self._copies.pop(name).discard()
         self._copies[recording] = copy
         return copy
 

@@ -14,6 +14,8 @@ from stream_seg.web.guard import Handler
 
 Name = Annotated[str, msgspec.Meta(max_length=200)]
 _Request = TypeVar("_Request")
+# Not guessed: the registry of Windows often calls a script plain text, and then no browser runs it.
+_TYPES = {".js": "text/javascript; charset=utf-8", ".css": "text/css; charset=utf-8"}
 
 
 class About(msgspec.Struct, kw_only=True):
@@ -31,7 +33,7 @@ class Refusal(StreamSegError):
 
 def file_route(name: str) -> web.RouteDef:
     async def handle(request: web.Request) -> web.StreamResponse:
-        return web.FileResponse(Path(__file__).parent / name)
+        return web.FileResponse(Path(__file__).parent / name, headers={"Content-Type": _TYPES[Path(name).suffix]})
 
     return web.get(f"/{name}", handle)
 

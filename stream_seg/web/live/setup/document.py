@@ -18,6 +18,7 @@ _INPUT_NAME = "input"
 
 def changed(text: str, settings: Settings, change: changes.Change, *, own_sources: bool) -> str:
     """`settings` are those of `text`. With `own_sources`, the command line has replaced the file's list."""
+    line_end, text = "\r\n" if "\r\n" in text else "\n", text.replace("\r\n", "\n")
     document = _Document(text, [] if own_sources else [source.name for source in settings.sources])
     match change:
         case changes.ChooseInput():
@@ -41,7 +42,7 @@ def changed(text: str, settings: Settings, change: changes.Change, *, own_source
             document.root.setdefault("journal", tomlkit.table())["log_audio"] = change.keep
     if isinstance(change, changes.ChooseInput | changes.AddStation | changes.UseSoftware) and not own_sources:
         document.tie_software_to_input()
-    return _with_all_comments(text, document.root.as_string())
+    return _with_all_comments(text, document.root.as_string()).replace("\n", line_end)
 
 
 class _Document:

@@ -7,6 +7,7 @@ from contextlib import aclosing, nullcontext
 from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
+from string import ascii_uppercase
 from typing import Any, get_args
 
 import msgspec
@@ -20,7 +21,7 @@ from stream_seg.config.store import SettingsStore
 from stream_seg.config.urls import URL_FORM, host_of, is_url, is_web_address
 from stream_seg.errors import InputError, OutputError, SettingsError, StreamSegError
 from stream_seg.events import LookName
-from stream_seg.files import new_file
+from stream_seg.files import is_hidden, new_file
 from stream_seg.sinks.base import Hub, SourceStatus
 from stream_seg.sources.base import Trouble
 from stream_seg.sources.registry import create_source
@@ -212,7 +213,7 @@ class Setup:
         if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
             raise OutputError(f"cannot write {path}: it is read-only")
         with new_file(path, overwrite=True) as temporary, temporary.open("wb") as file:
-            temporary.chmod(self._store.mode())
+            self._store.protect(temporary)
             file.write(text.encode())
             file.flush()
             os.fsync(file.fileno())
@@ -255,8 +256,11 @@ def _absolute(typed: str) -> str:
 
 def _folders_in(folder: Path) -> dict[str, Any]:
     with os.scandir(folder) as entries:
-        names = [entry.name for entry in entries if not entry.name.startswith(".") and entry.is_dir()]
+        names = [entry.name for entry in entries if not is_hidden(entry.name) and entry.is_dir()]
     inner = [[name, str(folder / name)] for name in sorted(names, key=str.casefold)[:_MOST_FOLDERS]]
+    if folder.drive and folder == folder.parent:  # Windows has no folder above its drives
+        drives = (f"{letter}:\\" for letter in ascii_uppercase)
+        inner = [[drive, drive] for drive in drives if Path(drive) != folder and os.path.isdir(drive)] + inner  # noqa: PTH112
     return {"folder": str(folder), "parent": str(folder.parent), "inner": inner}
 
 
