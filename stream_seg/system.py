@@ -414,3 +414,21 @@ def _expanded(word: str) -> list[str]:
         word = os.path.expanduser(word)  # noqa: PTH111
     is_pattern = re.search(r"[*?]", word) and not re.match(r"\w\w+:", word)
     return (sorted(glob(word.replace("[", "[[]"), recursive=True)) if is_pattern else []) or [word]  # noqa: PTH207
+
+
+# Sound. `PLAYBACK_BACKEND` is miniaudio's name for the sound system that lets a program hear what others play.
+
+PLAYBACK_BACKEND = {"win32": "wasapi", "darwin": None}.get(sys.platform, "pulseaudio")
+NO_PLAYBACK_ADVICE = {
+    "win32": "it has no sound output",
+    "darwin": "macOS needs a virtual cable for that, such as BlackHole; play into it, and use device:BlackHole",
+}.get(sys.platform, "that needs PipeWire or PulseAudio, with an output")
+REFUSED_INPUT_ADVICE = {
+    "win32": "close any program that has it to itself, and let desktop apps use the microphone "
+    "in Settings > Privacy & security > Microphone",
+}.get(sys.platform, "is another program using it?")
+# Without its permission to use the microphone, macOS opens any input and delivers zeros.
+ZEROS_ADVICE = {
+    "darwin": "if sound should come in, allow your terminal program in System Settings > Privacy & Security > "
+    "Microphone, and start it again",
+}.get(sys.platform, "")

@@ -17,9 +17,10 @@ from typing import Any
 import numpy as np
 import soxr
 
+from stream_seg import portaudio
 from stream_seg.audio import Chunk, Samples
 from stream_seg.config.names import is_path
-from stream_seg.errors import InputError, MissingDependencyError, OutputError, SettingsError
+from stream_seg.errors import InputError, OutputError, SettingsError
 from stream_seg.sinks.base import Hub, OutputStatus, Sink, SourceStatus
 
 log = logging.getLogger(__name__)
@@ -77,15 +78,13 @@ class Player(Sink):
         self._stream: Any = None
 
     async def start(self) -> None:
+        sounddevice = portaudio.load()
         try:
-            import sounddevice
-        except OSError as error:
-            raise MissingDependencyError("--play needs PortAudio; on Debian, run: apt install libportaudio2") from error
-        try:
-            device = sounddevice.query_devices(kind="output")
+            device = sounddevice.query_devices(portaudio.default_device("output"))
             self._playhead = Playhead(round(device["default_samplerate"]))
             self._stream = sounddevice.OutputStream(
                 self._playhead.rate,
+                device=device["index"],
                 channels=min(device["max_output_channels"], 2),
                 dtype="float32",
                 latency=LATENCY_SECONDS,

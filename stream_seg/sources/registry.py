@@ -13,7 +13,7 @@ def create_source(settings: SourceSettings, *, fast: bool) -> Source:
     if start := settings.input.start:
         if not fast:
             raise SettingsError("a start time is for an archive file; add --fast")
-        if not 1971 <= start.year < 9_999 or start.timestamp() > time.time():
+        if not 1971 <= start.year < 3_000 or start.timestamp() > time.time():
             raise SettingsError(f"the start time of {settings.name} must lie between 1971 and now")
     url = settings.url.lower()
     if url.startswith(DEVICE_PREFIX):

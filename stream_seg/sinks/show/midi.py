@@ -1,21 +1,17 @@
 """MIDI: notes, program changes and controllers from rules, and a clock from the beats."""
 
 import asyncio
-import os
-import sys
 from contextlib import suppress
 
+from stream_seg.children.child import Child
 from stream_seg.commands import Command, Mute
 from stream_seg.config.outputs import MIDI_SYSTEMS, MidiSettings
-from stream_seg.errors import SettingsError, needs_extra
+from stream_seg.errors import SettingsError
 from stream_seg.events import Beat
 from stream_seg.sinks.base import Hub
 from stream_seg.sinks.show import midi_port
 from stream_seg.sinks.show.midi_clock import MidiClock
 from stream_seg.sinks.show.output import Output
-
-with needs_extra("midi"):
-    import rtmidi
 
 OPENING_SECONDS = 10.0
 # A client of a JACK server that has gone gets no error and keeps its list of ports. This line is the only sign.
@@ -27,11 +23,12 @@ class MidiOutput(Output):
 
     def __init__(self, hub: Hub, name: str, settings: MidiSettings) -> None:
         super().__init__(hub, name, settings, f"MIDI to {settings.port}" if settings.port else "MIDI")
-        api = getattr(rtmidi, f"API_{MIDI_SYSTEMS.get(settings.system or '', 'UNSPECIFIED')}")
-        if settings.system and api not in rtmidi.get_compiled_api():
+        if (api := midi_port.choose_api(MIDI_SYSTEMS.get(settings.system or "", "UNSPECIFIED"))) is None:
             raise SettingsError(f"output {name!r}: this computer has no MIDI system {settings.system!r}")
-        self._arguments = [str(api), name, *filter(None, [settings.port])]
-        self._child: asyncio.subprocess.Process | None = None
+        if not settings.port:
+            midi_port.check_own_port(api, name)
+        self._request = {"api": api, "name": name, "wanted": settings.port or None}
+        self._child: Child | None = None
         self._listener: asyncio.Task[None] | None = None
         self._answered = asyncio.Event()
         self._trouble: str | None = "not open yet"
@@ -48,14 +45,7 @@ class MidiOutput(Output):
     async def connect(self) -> None:
         if not self._stopping and (self._listener is None or self._listener.done()):
             self._answered.clear()
-            self._child = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", midi_port.__file__, *self._arguments),
-                stdin=asyncio.subprocess.PIPE,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.STDOUT,
-                env={"JACK_NO_START_SERVER": "1", **os.environ},
-                start_new_session=True,  # after Ctrl-C it still has notes to end
-            )
+            self._child = await Child.start(midi_port.__file__, self._request, chatter=True)
             self._listener = asyncio.create_task(self._listen(self._child))
         await asyncio.wait_for(self._answered.wait(), OPENING_SECONDS)
         self.check()
@@ -64,7 +54,7 @@ class MidiOutput(Output):
     def check(self) -> None:
         if self._trouble:
             raise OSError(self._trouble)
-        if self._child and self._child.stdin and self._child.stdin.transport.get_write_buffer_size():
+        if self._child and self._child.is_stuck:
             raise OSError("the MIDI driver does not answer")
 
     async def send(self, content: bytes) -> None:
@@ -86,20 +76,19 @@ class MidiOutput(Output):
     async def stop(self) -> None:
         self._clock.stop()
         await super().stop()
-        if self._child and self._child.stdin and self._listener:
+        if self._child and self._listener:
             self._stopping = True
-            self._child.stdin.close()
+            self._child.hang_up()
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._listener, 0.8)
 
     def _write(self, content: bytes) -> None:
-        if self._child and self._child.stdin and not self._child.stdin.is_closing():
-            self._child.stdin.write(f"{content.hex()}\n".encode())
+        if self._child:
+            self._child.send(f"{content.hex()}\n".encode())
 
-    async def _listen(self, child: asyncio.subprocess.Process) -> None:
-        assert child.stdout
+    async def _listen(self, child: Child) -> None:
         try:
-            async for raw in child.stdout:
+            async for raw in child.output:
                 line = raw.decode(errors="replace").strip()
                 if line == midi_port.OPEN or line.startswith(midi_port.TROUBLE):
                     self._trouble = None if line == midi_port.OPEN else line.removeprefix(midi_port.TROUBLE)
@@ -107,11 +96,8 @@ class MidiOutput(Output):
                 elif _JACK_HAS_GONE in line:
                     self._trouble = "the JACK server has gone"
                     return
-            await child.wait()
             if not self._stopping:
                 self._trouble = self._trouble or "the MIDI driver crashed"
         finally:
             self._answered.set()
-            if child.returncode is None:
-                child.kill()
-                await child.wait()
+            await child.end()

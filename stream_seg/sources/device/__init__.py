@@ -1,1 +1,1 @@
-"""A sound card. Capture runs in a child process, because PortAudio can hang for good when its device goes away."""
+"""A sound card, or what the computer plays. Capture runs in a child process, since a driver can hang for good."""

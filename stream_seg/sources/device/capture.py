@@ -1,123 +1,104 @@
-"""The capturing process: rtmixer's C callback fills a ring buffer, and this passes it on when the analysis needs it.
+"""The capturing process: the driver fills a buffer, and this passes it on when the analysis needs it.
 
 It imports little, so that it starts fast, and it never closes its stream, which can hang: it exits or is killed.
 """
 
 import json
 import math
-import os
-import select
-import sys
 import time
 from typing import Any, NoReturn
 
+from stream_seg.children.parent import Parent
 from stream_seg.errors import InputError, StreamSegError
 from stream_seg.sources.device import lookup, protocol
+from stream_seg.sources.device.recording import BLOCK_FRAMES, Recording
 from stream_seg.sources.device.sound_server import InputGuard, choose_input
 from stream_seg.sources.device.timing import Ledger, Schedule
 
-BLOCK_FRAMES = 512
-# How long the parent may be busy before audio is lost.
-RING_SECONDS = 4.0
 # How long a running stream may bring nothing before it is given up and opened again.
 SILENT_SECONDS = 2.0
-_SAMPLE_BYTES = 4
 
 
-def _send(kind: bytes, body: bytes | bytearray) -> None:
-    sys.stdout.buffer.write(protocol.HEADER.pack(kind, len(body)) + body)
-    sys.stdout.buffer.flush()
+def _send(parent: Parent, kind: bytes, body: bytes | bytearray) -> None:
+    parent.send(protocol.HEADER.pack(kind, len(body)) + body)
 
 
-def _sleep_until_due(rhythm: protocol.Rhythm, schedule: Schedule) -> None:
+def _sleep_until_due(parent: Parent, rhythm: protocol.Rhythm, schedule: Schedule) -> None:
     while True:
-        seconds = schedule.until(math.ceil(rhythm.wanted_frames / BLOCK_FRAMES), time.monotonic())
-        if not any(select.select([0], [], [], seconds)):
+        seconds = schedule.until(math.ceil(rhythm.wanted_frames / BLOCK_FRAMES), time.perf_counter())
+        if (correction := parent.receive(seconds, protocol.CORRECTION.size)) is None:
             return
-        if not (correction := os.read(0, protocol.CORRECTION.size)):
-            os._exit(0)  # the parent has gone
+        if not correction:
+            parent.leave()
         (rhythm.due_frames,) = protocol.CORRECTION.unpack(correction)
 
 
-def _open(request: dict[str, Any]) -> tuple[Any, InputGuard | None]:
+def _open(request: dict[str, Any]) -> tuple[str, Recording]:
+    """Gives the device's lasting name too."""
     guard = None
     if server_input := request["server_input"]:
         guard = InputGuard(server_input)
         guard.check_present()
         choose_input(server_input)
-    devices = lookup.list_inputs()
-    import rtmixer
-    import sounddevice
-
+    devices = lookup.list_playback() if lookup.is_playback(request["name"]) else lookup.list_inputs()
     device = (lookup.find_again if request["again"] else lookup.find)(request["name"], devices)
     if request["channels"] > device.channels:
         raise InputError(f"there is no channel {request['channels']}: {device.name!r} has {device.channels}")
-    channels, rate = max(request["channels"], device.usual_channels), request["rate"] or device.rate
+    name, channels = lookup.lasting_name(device, devices), max(request["channels"], device.usual_channels)
+    if device.output:
+        from stream_seg.sources.device.playback import PlaybackRecording
+
+        return name, PlaybackRecording(device, request["rate"] or device.rate, channels)
+    from stream_seg.sources.device.card import CardRecording
+
     if device.is_gateway:
         guard = guard or InputGuard(None)
-    try:
-        recorder = rtmixer.Recorder(
-            device=device.number, channels=channels, samplerate=rate, blocksize=BLOCK_FRAMES, latency="low"
-        )
-        recorder.start()
-    except sounddevice.PortAudioError as error:
-        mend = f"its own rate is {device.rate} Hz" if rate != device.rate else "is another program using it?"
-        raise InputError(f"cannot open {device.name!r} at {rate} Hz ({error.args[0]}); {mend}") from error
-    opened = {"name": lookup.lasting_name(device, devices), "rate": rate, "channels": channels}
-    _send(protocol.OPENED, json.dumps(opened).encode())
-    return recorder, guard
+    return name, CardRecording(device, request["rate"] or device.rate, channels, guard)
 
 
-def _capture(recorder: Any, guard: InputGuard | None, step_seconds: float) -> NoReturn:
-    import rtmixer
-
-    rate = recorder.samplerate
-    ring = rtmixer.RingBuffer(_SAMPLE_BYTES * recorder.channels, 1 << int(RING_SECONDS * rate).bit_length())
-    action = recorder.record_ringbuffer(ring)
-    schedule, ledger = Schedule(BLOCK_FRAMES / rate, time.monotonic()), Ledger()
+def capture(parent: Parent, recording: Recording, step_seconds: float) -> NoReturn:
+    rate = recording.rate
+    schedule, ledger = Schedule(BLOCK_FRAMES / rate, time.perf_counter()), Ledger()
     rhythm = protocol.Rhythm(step_seconds * rate)
-    overflows, ring_was_full = 0, False
     server_input = None
     while True:
         idle_seconds = 0.0
-        while (frames := ring.read_available) < rhythm.wanted_frames:
-            if idle_seconds > SILENT_SECONDS or not recorder.active:
-                if guard:
-                    guard.check()
+        while (frames := recording.ready_frames) < rhythm.wanted_frames:
+            if idle_seconds > SILENT_SECONDS or not recording.tend(idle_seconds):
+                recording.check()
                 raise InputError("the device stopped delivering audio")
-            if idle_seconds > 0.02 and action not in recorder.actions:  # a full ring ends the recording, silently
-                action, overflows, ring_was_full = recorder.record_ringbuffer(ring), 0, True
             # Counting sleeps and not the clock keeps a stop of this process from looking like a dead device.
             idle_seconds += (pause := schedule.after_too_little())
             time.sleep(pause)
-        now = time.monotonic()
-        if ring.write_available < BLOCK_FRAMES:
+        now = time.perf_counter()
+        if recording.is_full:
             ledger.enter_backlog(frames / rate)
         else:
-            overflowed = ring_was_full or action.stats.input_overflows != overflows
-            overflows, ring_was_full = action.stats.input_overflows, False
+            overflowed = recording.take_overflow()
             lost = ledger.lost_before(frames / rate, now, overflowed=overflowed)
             if lost or overflowed:
                 loss = {"seconds": max(lost, 1 / rate), "cause": "overflow" if overflowed else "device stalled"}
-                _send(protocol.LOST, json.dumps(loss).encode())
-        if guard:
-            guard.check()
-            if guard.name and guard.name != server_input:
-                _send(protocol.INPUT, (server_input := guard.name).encode())
-        _send(protocol.AUDIO, ring.read(frames))
+                _send(parent, protocol.LOST, json.dumps(loss).encode())
+        recording.check()
+        if recording.server_input and recording.server_input != server_input:
+            _send(parent, protocol.INPUT, (server_input := recording.server_input).encode())
+        _send(parent, protocol.AUDIO, recording.read(frames))
         schedule.enter_audio(frames / rate, now)
         rhythm.count(frames)
-        _sleep_until_due(rhythm, schedule)
+        _sleep_until_due(parent, rhythm, schedule)
 
 
 def main() -> NoReturn:
-    request = json.loads(sys.argv[1])
+    parent = Parent()
     try:
-        _capture(*_open(request), request["step_seconds"])
+        name, recording = _open(parent.request)
+        opened = {"name": name, "rate": recording.rate, "channels": recording.channels}
+        _send(parent, protocol.OPENED, json.dumps(opened).encode())
+        capture(parent, recording, parent.request["step_seconds"])
     except StreamSegError as error:
-        _send(protocol.FAILED, str(error).encode())
+        _send(parent, protocol.FAILED, str(error).encode())
     finally:
-        os._exit(1)
+        parent.leave()
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ _FIRST_STEP_SECONDS = 0.00001
 _RETRY_SECONDS = 0.0007
 _REMEMBERED_WAITS = 16
 # No sound card's clock is further off than this share.
-_GREATEST_DRIFT = 0.0005
+GREATEST_DRIFT = 0.0005
 # Audio that stays this far behind the clock for this long is not coming.
 _STALL_SECONDS, _STALL_PATIENCE_SECONDS = 0.1, 1.0
 
@@ -52,7 +52,7 @@ class Ledger:
 
     def lost_before(self, seconds: float, now: float, *, overflowed: bool) -> float:
         """Enter audio that has just been read; returns the seconds missing before it."""
-        expected = now if self._expected is None else min(self._expected + seconds * (1 + _GREATEST_DRIFT), now)
+        expected = now if self._expected is None else min(self._expected + seconds * (1 + GREATEST_DRIFT), now)
         behind, lost = now - expected, 0.0
         if overflowed:
             lost, self._behind_since = behind, None

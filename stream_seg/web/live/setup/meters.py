@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 import msgspec
 
+from stream_seg.children.child import Child
 from stream_seg.clocks import steady
-from stream_seg.sources.device.child import kill_child, start_child
 
 _UNWATCHED_SECONDS = 2.0
 _HUNG_SECONDS = 30.0
@@ -16,11 +16,14 @@ _MAX_REPORT_BYTES = 2**20
 
 class Input(msgspec.Struct):
     name: str
+    title: str  # plain words to show in place of the name, if any
     is_default: bool
     channels: int
     used_as: str | None  # the name by which a source is listening to it
     obstacle: str
     peaks: list[float]  # from 0 to 1; empty where it could not be opened
+    refused_advice: str  # for when it could not be opened
+    zeros_advice: str  # for when it gives exact zeros, on a system where that has a usual cause
 
 
 class Report(msgspec.Struct):
@@ -62,12 +65,11 @@ class InputMeters:
             await asyncio.wait([task])
 
     async def _follow(self, names_in_use: list[str]) -> None:
-        child = await start_child("meter", names_in_use, limit=_MAX_REPORT_BYTES)
-        assert child.stdout
+        child = await Child.start("stream_seg.sources.device.meter", names_in_use, limit=_MAX_REPORT_BYTES)
         try:
             while steady() - self._watched < _UNWATCHED_SECONDS:
                 async with asyncio.timeout(_HUNG_SECONDS):  # Python 3.11's wait_for can swallow a cancellation
-                    line = await child.stdout.readline()
+                    line = await child.output.readline()
                 self.report = msgspec.json.decode(line, type=Report)
                 if self.report.trouble:
                     return
@@ -77,6 +79,4 @@ class InputMeters:
         except msgspec.DecodeError:
             self.report = Report(trouble="the audio driver crashed")
         finally:
-            kill_child(child)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(child.communicate(), 0.5)
+            await child.end()

@@ -1,0 +1,97 @@
+"""Lists the computer's outputs and hears what plays on them: WASAPI's loopback, or a sound server's monitors.
+
+This goes through miniaudio, because the PortAudio that comes with sounddevice can do neither. miniaudio's Python
+classes know no loopback, so its C functions are called.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple
+
+from miniaudio import ffi, lib
+
+from stream_seg import system
+from stream_seg.errors import InputError
+from stream_seg.sources.device.recording import SAMPLE_BYTES
+
+_PERIOD_MILLISECONDS = 10
+_WASAPI_PERIODS = 20  # how long the driver's thread may be kept waiting; more adds no delay
+
+
+class Output(NamedTuple):
+    key: bytes  # the system's lasting identifier
+    name: str
+    is_default: bool
+
+
+def _is_wasapi() -> bool:
+    return system.PLAYBACK_BACKEND == "wasapi"
+
+
+@cache
+def _context() -> Any:
+    """None where there is nothing to ask."""
+    if system.PLAYBACK_BACKEND is None:
+        return None
+    context = ffi.new("ma_context *")
+    backends = [getattr(lib, f"ma_backend_{system.PLAYBACK_BACKEND}")]
+    config = lib.ma_context_config_init()
+    config.pulse.pApplicationName = name = ffi.new("char[]", b"stream-seg")
+    failure = lib.ma_context_init(backends, 1, ffi.addressof(config), context)
+    del name
+    return None if failure else context
+
+
+def _device_id(key: bytes) -> Any:
+    ffi.memmove(device_id := ffi.new("ma_device_id *"), key, len(key))
+    return device_id
+
+
+def list_outputs() -> list[Output]:
+    """As they are now, in a lasting order."""
+    found, count = ffi.new("ma_device_info **"), ffi.new("ma_uint32 *")
+    if not (context := _context()) or lib.ma_context_get_devices(context, found, count, ffi.NULL, ffi.NULL):
+        return []
+    return sorted(
+        Output(
+            ffi.buffer(ffi.addressof(info.id))[:].rstrip(b"\0"),
+            ffi.string(info.name).decode(errors="replace"),
+            bool(info.isDefault),
+        )
+        for info in (found[0][index] for index in range(count[0]))
+    )
+
+
+def own_format(key: bytes) -> tuple[int, int] | None:
+    """An output's channels and rate, unless it has just gone."""
+    info = ffi.new("ma_device_info *")
+    failure = lib.ma_context_get_device_info(_context(), lib.ma_device_type_playback, _device_id(key), info)
+    if failure or not info.nativeDataFormatCount:
+        return None
+    return info.nativeDataFormats[0].channels, info.nativeDataFormats[0].sampleRate
+
+
+class Tap:
+    """Calls `hear`, on the driver's thread, with the interleaved float32 frames that play on an output."""
+
+    def __init__(self, key: bytes, rate: int, channels: int, hear: Callable[[bytes], None]) -> None:
+        def deliver(device: Any, played: Any, heard: Any, frames: int) -> None:
+            hear(ffi.buffer(heard, frames * channels * SAMPLE_BYTES)[:])
+
+        self.key, self.pauses_when_idle = key, _is_wasapi()
+        self._callback, self._device = ffi.callback("ma_device_data_proc", deliver), ffi.new("ma_device *")
+        self._id = _device_id(key if _is_wasapi() else key + b".monitor")
+        config = lib.ma_device_config_init(lib.ma_device_type_loopback if _is_wasapi() else lib.ma_device_type_capture)
+        config.capture.pDeviceID, config.capture.format, config.capture.channels = self._id, lib.ma_format_f32, channels
+        config.sampleRate, config.dataCallback, config.noFixedSizedCallback = rate, self._callback, True
+        config.periodSizeInMilliseconds, config.periods = _PERIOD_MILLISECONDS, _WASAPI_PERIODS * _is_wasapi()
+        failure = lib.ma_device_init(_context(), ffi.addressof(config), self._device)
+        if failure := failure or lib.ma_device_start(self._device):
+            raise InputError(f"cannot listen to this output (error {failure}); does a program have it to itself?")
+
+    @property
+    def is_running(self) -> bool:
+        return bool(lib.ma_device_is_started(self._device))
+
+    def close(self) -> None:
+        lib.ma_device_uninit(self._device)
