@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stream_seg.cli.batch import Batch, cluster_option, config_option, format_option, jobs_option, out_option, shown
+from stream_seg.cli.batch import (
+    Batch,
+    cluster_option,
+    config_option,
+    format_option,
+    jobs_option,
+    out_option,
+    shown,
+    tempo_range_option,
+)
 from stream_seg.cli.library import indexed_library
 from stream_seg.cli.tables import print_json, print_table
 from stream_seg.errors import SettingsError, StreamSegError
@@ -14,6 +23,7 @@ from stream_seg.timecode import clock
 
 if TYPE_CHECKING:
     from stream_seg.offline import Segmentation
+    from stream_seg.offline.crate.track import Preparation
 
 _PATH = click.Path(path_type=Path)
 # A feature with more values than this is left to --json.
@@ -44,6 +54,7 @@ _MAX_PRINTED_VALUES = 4
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each file.")
 @out_option
 @format_option
+@tempo_range_option
 @click.option("--split", type=_PATH, metavar="FOLDER", help="Cut the audio into a file for each segment.")
 @click.option("--plot", type=_PATH, help="Draw the spectrogram and segments: a .png, .svg or .pdf file, or a folder.")
 @click.option("--matrix", is_flag=True, help="Add the self-similarity matrix to the plot.")
@@ -63,6 +74,7 @@ def command(
     as_json: bool,
     out: tuple[Path, ...],
     formats: tuple[str, ...],
+    tempo_range: list[float] | None,
     split: Path | None,
     plot: Path | None,
     matrix: bool,
@@ -70,7 +82,7 @@ def command(
     jobs: int | None,
     cluster: str | None,
 ) -> None:
-    """Find the sections of recordings, or the tracks of a set."""
+    """Find the sections of recordings, the tracks of a set, or grids and cues for a DJ's crate."""
     import msgspec
 
     from stream_seg.config.load import load_settings
@@ -80,7 +92,7 @@ def command(
     if library and (segments or cluster):
         raise SettingsError("--library cannot go with --segments or --cluster")
     preset = preset or ("mix" if library and not config else None)
-    flags = {"preset": preset, "analysis": {"sensitivity": sensitivity, "models": models}}
+    flags = {"preset": preset, "analysis": {"sensitivity": sensitivity, "models": models, "tempo_range": tempo_range}}
     [source] = load_settings(config, ["-"], flags).sources
     request = Request(method.lower(), segments, feature, source.analysis, source.input.channels)
     recordings = find_recordings(places)
@@ -90,22 +102,32 @@ def command(
         request, jobs = replace(request, known=indexed_library(library, jobs).index), 1
     with Batch(len(recordings)) as batch:
         results = analyze_files(
-            list(recordings.values()), request, picture=exports.picture, jobs=jobs, cluster=cluster, progress=batch.show
+            list(recordings.values()),
+            request,
+            picture=exports.picture,
+            for_dj=exports.for_dj,
+            jobs=jobs,
+            cluster=cluster,
+            progress=batch.show,
         )
         for name, result in zip(recordings, results, strict=True):
             if isinstance(result, Failure):
                 batch.fail(result.message)
                 continue
             try:
-                written = exports.write(name, result.segmentation.to_labels(), result.picture)
+                written = exports.write(name, result.segmentation.to_labels(), result.picture, result.preparation)
             except StreamSegError as error:
                 batch.fail(str(error))
                 continue
+            track = None if result.preparation is None or result.preparation.is_set else result.preparation
             with batch.printing():
                 if as_json:
-                    print_json({"file": click.format_filename(result.path), **msgspec.to_builtins(result.segmentation)})
+                    fields = msgspec.to_builtins(result.segmentation) | (_json_of_track(track) if track else {})
+                    print_json({"file": click.format_filename(result.path), **fields})
                 else:
                     _print_segments(result.path, result.segmentation)
+                    if track:
+                        _print_track(track)
                     _print_written(written)
                     click.echo(nl=len(recordings) > 1)
     written = exports.finish()
@@ -135,6 +157,22 @@ def _print_segments(path: Path, found: "Segmentation") -> None:
         ),
         left=(3,),
     )
+
+
+def _json_of_track(track: "Preparation") -> dict[str, object]:
+    return {"grid": [marker._asdict() for marker in track.grid], "cues": [cue._asdict() for cue in track.cues]}
+
+
+def _print_track(track: "Preparation") -> None:
+    if track.cues_from:
+        click.echo(f"cues follow {shown(track.cues_from)}")
+    if not track.grid:
+        click.echo("no steady pulse, so no grid and only memory cues")
+        return
+    first, count = track.grid[0], len(track.grid)
+    click.echo(f"{first.bpm:.2f} bpm from {clock(first.time, decimals=2)}" + f", {count} grid markers" * (count > 1))
+    hot = [f"{shown(cue.name)} {clock(cue.time, decimals=0)}" for cue in track.cues if cue.slot is not None]
+    click.echo(f"hot cues: {', '.join(hot)}")
 
 
 def _print_written(paths: list[Path]) -> None:

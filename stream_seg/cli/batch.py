@@ -20,17 +20,33 @@ out_option = click.option(
     "--out",
     multiple=True,
     type=click.Path(path_type=Path),
-    help="A label file (.lab .txt .csv .jams .cue .xml .ffmeta), or a folder for them. May be repeated.",
+    help="A label file (.lab .txt .csv .jams .cue .ffmeta), a folder for them, or a DJ's collection "
+    "(.xml for rekordbox, .nml for Traktor). May be repeated.",
 )
 format_option = click.option(
     "--format",
     "formats",
     multiple=True,
     metavar="NAME",
-    help="Write lab, audacity, csv, jams, cue, rekordbox or chapters, beside each recording or in the --out folder.",
+    help="Write lab, audacity, csv, jams, cue, rekordbox, traktor or chapters, beside each recording or in --out.",
 )
 config_option = click.option(
     "--config", type=click.Path(path_type=Path), help="Settings; [analysis] and the channels of [input] count."
+)
+
+
+def _tempo_range(context: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
+    if text is None:
+        return None
+    try:
+        slowest, fastest = map(float, text.split("-"))
+    except ValueError:
+        raise click.BadParameter("give the slowest and the fastest bpm, such as 90-180") from None
+    return [slowest, fastest]
+
+
+tempo_range_option = click.option(
+    "--tempo-range", callback=_tempo_range, metavar="90-180", help="Double or halve beats to suit these bpm."
 )
 
 

@@ -109,7 +109,7 @@ def _entry(track: _Track) -> Entry:
 def format_cue(path: Path, labels: Labels, audio: Path) -> dict[Path, str]:
     """The text of each sheet. Minutes go past 99 where they must, as the format has no hours."""
     try:
-        reference = os.path.relpath(audio.resolve(), path.resolve().parent)
+        reference = os.path.relpath(audio.resolve(), path.resolve().parent).replace(os.sep, "/")
     except ValueError:  # on another Windows drive
         reference = str(audio.resolve())
     if '"' in reference or one_line(reference) != reference.strip():

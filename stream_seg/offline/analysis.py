@@ -57,9 +57,11 @@ class Request:
             needs, features=[feature], live_feature=feature if METHODS[self.method].follows_feature else None
         )
 
-    def listen(self, audio: Audio, progress: Callable[[float], None] | None = None, profile: bool = False) -> Recording:
+    def listen(
+        self, audio: Audio, progress: Callable[[float], None] | None = None, profile: bool = False, rhythm: bool = False
+    ) -> Recording:
         needs = self.needs()
-        needs = replace(needs, profile=needs.profile or profile, known=self.known)
+        needs = replace(needs, profile=needs.profile or profile, known=self.known, rhythm=rhythm)
         return listen(audio, needs, self.settings, self.channels, progress)
 
     def segment(self, recording: Recording) -> Segmentation:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from pathlib import Path
 from stream_seg.errors import InputError
 from stream_seg.files import AUDIO_SUFFIXES, files_in
 from stream_seg.offline.analysis import Request
+from stream_seg.offline.crate.track import Corrections, Preparation, corrections_of, prepare
 from stream_seg.offline.job import Failure
 from stream_seg.offline.jobs import Progress, process_count, run_jobs
 from stream_seg.offline.result import Segmentation
@@ -28,6 +29,7 @@ class Analyzed:
     path: Path
     segmentation: Segmentation
     picture: bytes | None = None
+    preparation: Preparation | None = None
 
 
 def find_recordings(places: Iterable[str | os.PathLike[str]]) -> dict[str, Path]:
@@ -58,16 +60,27 @@ def find_recordings(places: Iterable[str | os.PathLike[str]]) -> dict[str, Path]
     return named
 
 
+def _is_single(request: Request) -> bool:
+    """Whether each recording is taken for one piece of music, and not for a set or a programme."""
+    return request.settings.detect == "sections" and not request.known
+
+
 def _analyze_file(
-    request: Request, picture: Picture | None, progress: Progress, path: Path
-) -> tuple[Segmentation, bytes | None]:
-    recording = request.listen(path, progress, profile=picture is not None)
+    request: Request,
+    picture: Picture | None,
+    for_dj: bool,
+    corrections: Corrections | None,
+    progress: Progress,
+    path: Path,
+) -> tuple[Segmentation, bytes | None, Preparation | None]:
+    recording = request.listen(path, progress, profile=picture is not None, rhythm=for_dj and _is_single(request))
     found = request.segment(recording)
+    preparation = prepare(path, recording.rhythm, found.to_labels(), request.settings, corrections) if for_dj else None
     if picture is None:
-        return found, None
+        return found, None, preparation
     from stream_seg.offline.plot import draw
 
-    return found, draw(path.name, recording.profile, found, picture.format, matrix=picture.matrix)
+    return found, draw(path.name, recording.profile, found, picture.format, matrix=picture.matrix), preparation
 
 
 def analyze_files(
@@ -75,11 +88,15 @@ def analyze_files(
     request: Request | None = None,
     *,
     picture: Picture | None = None,
+    for_dj: bool = False,
     jobs: int | None = 1,
     cluster: str | None = None,
     progress: Progress = None,
 ) -> Iterator[Analyzed | Failure]:
-    """Yield a result for each file, in order. `jobs=None` uses every core, and `progress` hears how many are done."""
+    """Yield a result for each file, in order. `jobs=None` uses every core, and `progress` hears how many are done.
+
+    With `for_dj`, each also gets its `preparation`.
+    """
     request = request or Request()
 
     def within(index: int) -> Progress:
@@ -87,6 +104,11 @@ def analyze_files(
             return None
         return lambda share: progress(index + share)
 
-    work = [(partial(_analyze_file, request, picture, within(index)), path) for index, path in enumerate(paths)]
+    def task(index: int, path: Path) -> Callable[[Path], tuple[Segmentation, bytes | None, Preparation | None]]:
+        # Read here, since a cluster's workers get the audio alone.
+        corrections = corrections_of(path) if for_dj and _is_single(request) else None
+        return partial(_analyze_file, request, picture, for_dj, corrections, within(index))
+
+    work = [(task(index, path), path) for index, path in enumerate(paths)]
     for path, result in zip(paths, run_jobs(work, jobs=jobs, cluster=cluster, progress=progress), strict=True):
         yield result if isinstance(result, Failure) else Analyzed(path, *result)

@@ -3,10 +3,15 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from stream_seg.errors import SettingsError, suggestion
+from stream_seg.config.analysis import AnalysisSettings
+from stream_seg.errors import InputError, SettingsError, suggestion
 from stream_seg.files import new_file, refuse_existing
-from stream_seg.labels import FORMATS, Labels, write_labels, write_rekordbox
+from stream_seg.labels import FORMATS, Labels, write_labels
+from stream_seg.labels.collection import Track
+from stream_seg.labels.formats import COLLECTIONS, refuse_foreign_collection, write_collection
+from stream_seg.labels.traktor import location
 from stream_seg.offline.batch import Picture
+from stream_seg.offline.crate.track import Preparation, collection_entry, prepare_labelled
 from stream_seg.offline.split import split_recording
 from stream_seg.sources.decode import duration_seconds
 
@@ -26,11 +31,13 @@ class Exports:
         matrix: bool = False,
         split: Path | None = None,
         overwrite: bool = False,
+        settings: AnalysisSettings | None = None,
     ) -> None:
+        self._settings = settings or AnalysisSettings()
         self._recordings, self._split, self._overwrite = recordings, split, overwrite
         self._label_files: dict[str, dict[Path, str]] = {name: {} for name in recordings}
-        self._collections: list[Path] = []
-        self._collected: list[tuple[Path, Labels]] = []
+        self._collections: dict[Path, str] = {}
+        self._collected: dict[str, list[Track]] = {format: [] for format in COLLECTIONS}
         self._plan_labels(out, [name.lower() for name in formats])
         self._plots, self.picture = self._plan_plots(plot, matrix)
         if split and split.exists() and not split.is_dir():
@@ -40,7 +47,15 @@ class Exports:
         self._inputs = {path.resolve() for path in recordings.values()}
         if clash := {path.resolve() for path in planned} & self._inputs:
             raise SettingsError(f"{min(clash)} is one of the recordings; write the results elsewhere")
+        for path in planned:
+            refuse_foreign_collection(path)
         refuse_existing(planned, overwrite=overwrite)
+
+    @property
+    def for_dj(self) -> bool:
+        """Whether any of the files holds beat grids and cues."""
+        formats = [format for files in (self._collections, *self._label_files.values()) for format in files.values()]
+        return any(format in COLLECTIONS for format in formats)
 
     def _plan_labels(self, out: Sequence[Path], formats: list[str]) -> None:
         for name in formats:
@@ -52,8 +67,8 @@ class Exports:
             format = formats[0] if len(formats) == len(out) == 1 else _BY_SUFFIX.get(path.suffix.lower())
             if format is None:
                 raise SettingsError(f"--out {path}: name a folder, or a file that ends in {', '.join(_BY_SUFFIX)}")
-            if format == "rekordbox":
-                self._collections.append(path)
+            if format in COLLECTIONS:
+                self._collections[path] = format
             else:
                 self._label_files[self._only_name("--out", path)][path] = format
         if not folders and len(formats) == len(out) == 1:
@@ -81,16 +96,23 @@ class Exports:
             )
         return next(iter(self._recordings))
 
-    def write(self, name: str, labels: Labels, picture: bytes | None = None) -> list[Path]:
-        """Write all that belongs to one recording, and return the paths."""
+    def write(
+        self, name: str, labels: Labels, picture: bytes | None = None, preparation: Preparation | None = None
+    ) -> list[Path]:
+        """Write all that belongs to one recording, and return the paths. By default `labels` give a DJ's cues."""
         audio, written = self._recordings[name], []
         if labels.starts:
             # A label file may leave out the opening or the end, and a sheet or a split may not.
             labels = labels.until(labels.end or duration_seconds(audio) or labels.starts[-1] + 1)
-        if self._collections:
-            self._collected.append((audio, labels))
-        for path, format in self._label_files[name].items():
-            written += write_labels(path, labels, format, audio=audio, overwrite=self._overwrite)
+        files = self._label_files[name]
+        if self._collections or COLLECTIONS.keys() & files.values():
+            if not labels.starts:
+                raise InputError(f"{audio} holds no audio, and is left out of the collection")
+            preparation = preparation or prepare_labelled(audio, labels, self._settings)
+            written += self._collect(collection_entry(audio, labels.end or 0, preparation), files)
+        for path, format in files.items():
+            if format not in COLLECTIONS:
+                written += write_labels(path, labels, format, audio=audio, overwrite=self._overwrite)
         if picture:
             with new_file(self._plots[name], overwrite=self._overwrite) as temporary:
                 temporary.write_bytes(picture)
@@ -101,9 +123,20 @@ class Exports:
             )
         return written
 
+    def _collect(self, track: Track, files: Mapping[Path, str]) -> list[Path]:
+        """Keep it for the collections of all recordings, and write those of its own."""
+        self._collected["rekordbox"].append(track)
+        if "traktor" in self._collections.values():
+            location(track.absolute_path)  # a name that cannot be written fails this recording alone
+            self._collected["traktor"].append(track)
+        own = {path: format for path, format in files.items() if format in COLLECTIONS}
+        for path, format in own.items():
+            write_collection(path, [track], format, overwrite=self._overwrite)
+        return list(own)
+
     def finish(self) -> list[Path]:
         """Write what gathers all recordings."""
-        paths = self._collections if self._collected else []
-        for path in paths:
-            write_rekordbox(path, self._collected, overwrite=self._overwrite)
-        return paths
+        filled = {path: format for path, format in self._collections.items() if self._collected[format]}
+        for path, format in filled.items():
+            write_collection(path, self._collected[format], format, overwrite=self._overwrite)
+        return list(filled)

@@ -8,7 +8,7 @@ only as far as a nearly constant tempo allows.
 import numpy as np
 
 from stream_seg.audio import BLOCK_SECONDS
-from stream_seg.offline.arrays import Floats, running_mean
+from stream_seg.offline.arrays import Floats, Indices, running_mean
 from stream_seg.offline.profile import FRAME_BLOCKS, Profile
 
 # Beats at most this long keep an edge within half a second even where the grid sits on the off-beat.
@@ -27,9 +27,9 @@ def _autocorrelation(rows: Floats, lags: int) -> Floats:
     return np.asarray(products / (products[0] + 1e-12))
 
 
-def _onsets(profile: Profile) -> Floats:
+def onset_strength(onset: Floats) -> Floats:
     """Each band's onset strength per block, above its surroundings."""
-    rises = profile.onset - running_mean(profile.onset, round(1 / BLOCK_SECONDS))
+    rises = onset - running_mean(onset, round(1 / BLOCK_SECONDS))
     return np.asarray(running_mean(rises / (rises.std(axis=0) + 1e-3), 3))
 
 
@@ -38,7 +38,7 @@ def _beat_period(profile: Profile) -> float:
     periods = SHORTEST_BEAT_SECONDS / BLOCK_SECONDS * 2 ** np.linspace(0, 1, 1500)
     multiples = np.array([0.5, 1, 2, 4, 8, 16, 32])
     lags = int(periods[-1] * multiples[-1]) + 2 * FRAME_BLOCKS
-    rhythm = _autocorrelation(_onsets(profile), lags)
+    rhythm = _autocorrelation(onset_strength(profile.onset), lags)
     fit = np.interp(np.outer(periods, multiples), np.arange(lags), rhythm).sum(axis=1)
 
     harmony = _autocorrelation(profile.chroma - running_mean(profile.chroma, 64), lags // FRAME_BLOCKS)
@@ -52,12 +52,15 @@ def beat_grid(profile: Profile) -> Floats:
         return np.zeros(1)
     tick_blocks = _beat_period(profile) / TICKS_PER_BEAT
     positions = np.arange(0, profile.blocks, tick_blocks)
-    strength = np.interp(positions, np.arange(profile.blocks), _onsets(profile) @ [1, 1, 1, 0.5])
-    strength /= strength.std() + 1e-6
+    strength = np.interp(positions, np.arange(profile.blocks), onset_strength(profile.onset) @ [1, 1, 1, 0.5])
+    return np.asarray(positions[best_beats(strength)])
 
+
+def best_beats(strength: Floats) -> Indices:
+    """The ticks, about TICKS_PER_BEAT apart, that gather the most strength."""
     stretches = np.arange(-MAX_STRETCH_TICKS, MAX_STRETCH_TICKS + 1)
     intervals, costs = TICKS_PER_BEAT + stretches, STIFFNESS * stretches**2
-    total, previous = strength, np.full(len(strength), -1)
+    total, previous = strength / (strength.std() + 1e-6), np.full(len(strength), -1)
     # No tick depends on those less than the shortest interval before it, so that many are decided at once.
     for first in range(intervals[-1], len(total), intervals[0]):
         ticks = np.arange(first, min(first + intervals[0], len(total)))
@@ -69,4 +72,4 @@ def beat_grid(profile: Profile) -> Floats:
     beats = [tail + int(total[tail:].argmax())]
     while previous[beats[-1]] >= 0:
         beats.append(previous[beats[-1]])
-    return np.asarray(positions[beats[::-1]])
+    return np.array(beats[::-1])

@@ -18,6 +18,7 @@ from stream_seg.events import Boundary, Content, Known
 from stream_seg.labels.tracklist import Play, plays_of
 from stream_seg.offline.arrays import Floats, GrowingRows
 from stream_seg.offline.profile import Profile, Profiler
+from stream_seg.offline.rhythm import Rhythm, RhythmMeter
 from stream_seg.sources.decode import duration_seconds, read_mono
 
 Audio = str | os.PathLike[str] | Floats | Iterator[Samples]
@@ -46,17 +47,19 @@ class Needs:
     live_feature: FeatureChoice | None = None
     limit: Limit = ANY_METHOD
     known: Index | None = None
+    rhythm: bool = False
 
 
 @dataclass(frozen=True)
 class Recording:
-    """`profile`, `events` and `plays` are empty unless they were needed."""
+    """`profile`, `events`, `plays` and `rhythm` are empty unless they were needed."""
 
     duration_seconds: float
     features: list[Rows]
     profile: Profile
     events: list[Boundary | Content]
     plays: Sequence[Play] = ()
+    rhythm: Rhythm | None = None
 
 
 def _pieces(
@@ -94,11 +97,12 @@ def listen(
     """`progress` hears the share done, from 0 to 1."""
     chosen = [None if feature is None else ChosenFeature(feature, settings.features) for feature in needs.features]
     tables = [GrowingRows((feature or FrontEnd).dimensions) for feature in chosen]
-    front_end = FrontEnd() if needs.profile or None in chosen else None
+    front_end = FrontEnd() if needs.profile or needs.rhythm or None in chosen else None
     segmenter = Segmenter(settings=settings, feature=needs.live_feature) if needs.live_events else None
     recogniser = Segmenter(settings=settings) if needs.known else None
     recognised = recogniser.recognise(needs.known) if recogniser and needs.known else []
     profiler, sample_count = Profiler(), 0
+    meter = RhythmMeter() if needs.rhythm else None
     events: list[Boundary | Content] = []
     kept = Boundary | Content if settings.detect == "items" else Boundary  # only items are named by their content
 
@@ -108,6 +112,8 @@ def listen(
             measured, mixture = front_end.measure(samples)
             if needs.profile:
                 profiler.push(measured)
+            if meter:
+                meter.push(samples, measured)
         for feature, table in zip(chosen, tables, strict=True):
             table.append(feature.process(samples) if feature else mixture)
         if recogniser:
@@ -118,4 +124,5 @@ def listen(
         events += [event for event in segmenter.finish() if isinstance(event, kept)]
     recognised += recogniser.finish() if recogniser else []
     plays = plays_of(event for event in recognised if isinstance(event, Known))
-    return Recording(sample_count / SAMPLE_RATE, [table.rows for table in tables], profiler.finish(), events, plays)
+    features, rhythm = [table.rows for table in tables], meter.finish() if meter else None
+    return Recording(sample_count / SAMPLE_RATE, features, profiler.finish(), events, plays, rhythm)
