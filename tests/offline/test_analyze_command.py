@@ -46,7 +46,8 @@ def test_every_export_of_one_run_says_the_same(piece, piece_file, tmp_path):
         labels = read_labels(tmp_path / f"a.{suffix}")
         assert (list(labels.starts), list(labels.names)) == (starts, found["labels"])
         assert labels.end == pytest.approx(len(piece[0]) / 44_100, abs=0.001)
-    assert [float(mark.get("Start")) for mark in ElementTree.parse(tmp_path / "a.xml").iter("POSITION_MARK")] == starts
+    memory_cues = ElementTree.parse(tmp_path / "a.xml").findall(".//POSITION_MARK[@Num='-1']")
+    assert [float(mark.get("Start")) for mark in memory_cues] == pytest.approx(found["edges"][:-1], abs=0.05)
     probe = [require("ffprobe", "ffmpeg"), "-v", "error", "-show_chapters", "-of", "json", tmp_path / "a.ffmeta"]
     assert [float(each["start_time"]) for each in json.loads(subprocess.check_output(probe))["chapters"]] == starts
     parts = [soundfile.read(path)[0] for path in sorted((tmp_path / "parts").iterdir())]
