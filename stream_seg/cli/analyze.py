@@ -17,6 +17,7 @@ from stream_seg.cli.batch import (
     tempo_range_option,
 )
 from stream_seg.cli.library import indexed_library
+from stream_seg.cli.set_options import listed_tracks, split_format_option, tracklist_option, tracks_by_name
 from stream_seg.cli.tables import print_json, print_table
 from stream_seg.errors import SettingsError, StreamSegError
 from stream_seg.timecode import clock
@@ -50,12 +51,14 @@ _MAX_PRINTED_VALUES = 4
 @click.option("--sensitivity", type=float, metavar="0..1", help="Higher gives more boundaries, in auto and online.")
 @click.option("--models", metavar="FOLDER", help="Models of your own, in place of the shipped ones.")
 @click.option("--library", type=_PATH, metavar="FOLDER", help="Name the known recordings that are heard: a tracklist.")
+@tracklist_option
 @config_option
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each file.")
 @out_option
 @format_option
 @tempo_range_option
 @click.option("--split", type=_PATH, metavar="FOLDER", help="Cut the audio into a file for each segment.")
+@split_format_option
 @click.option("--plot", type=_PATH, help="Draw the spectrogram and segments: a .png, .svg or .pdf file, or a folder.")
 @click.option("--matrix", is_flag=True, help="Add the self-similarity matrix to the plot.")
 @click.option("--force", is_flag=True, help="Replace files that exist.")
@@ -70,12 +73,14 @@ def command(
     sensitivity: float | None,
     models: str | None,
     library: Path | None,
+    tracklist: Path | None,
     config: Path | None,
     as_json: bool,
     out: tuple[Path, ...],
     formats: tuple[str, ...],
     tempo_range: list[float] | None,
     split: Path | None,
+    split_format: str | None,
     plot: Path | None,
     matrix: bool,
     force: bool,
@@ -91,12 +96,26 @@ def command(
 
     if library and (segments or cluster):
         raise SettingsError("--library cannot go with --segments or --cluster")
-    preset = preset or ("mix" if library and not config else None)
+    if tracklist and (library or segments):
+        raise SettingsError("--tracklist cannot go with --library or --segments")
+    preset = preset or ("mix" if (library or tracklist) and not config else None)
     flags = {"preset": preset, "analysis": {"sensitivity": sensitivity, "models": models, "tempo_range": tempo_range}}
     [source] = load_settings(config, ["-"], flags).sources
     request = Request(method.lower(), segments, feature, source.analysis, source.input.channels)
     recordings = find_recordings(places)
-    exports = Exports(recordings, out=out, formats=formats, plot=plot, matrix=matrix, split=split, overwrite=force)
+    if listed := listed_tracks(tracklist, len(recordings)):
+        request = replace(request, segments=len(listed), tracklist=listed)
+    exports = Exports(
+        recordings,
+        out=out,
+        formats=formats,
+        plot=plot,
+        matrix=matrix,
+        split=split,
+        split_format=split_format,
+        tracks=tracks_by_name(listed, library),
+        overwrite=force,
+    )
     if library:
         # One process holds the index.
         request, jobs = replace(request, known=indexed_library(library, jobs).index), 1

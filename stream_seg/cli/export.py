@@ -1,15 +1,19 @@
 """`stream-seg export`: a CUE sheet, chapters or pieces from labels, with no analysis."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from stream_seg.cli.batch import Batch, format_option, out_option, shown
+from stream_seg.cli.set_options import listed_tracks, split_format_option, tracklist_option, tracks_by_name
 from stream_seg.errors import InputError, SettingsError, StreamSegError
 
 if TYPE_CHECKING:
     from stream_seg.labels import Labels
+    from stream_seg.labels.setlist import ListedTrack
 
 _PATH = click.Path(path_type=Path)
 
@@ -23,16 +27,22 @@ _PATH = click.Path(path_type=Path)
     type=click.Path(exists=True, path_type=Path),
     help="The label file, or a folder of them [default: beside each recording].",
 )
+@tracklist_option
+@click.option("--library", type=_PATH, metavar="FOLDER", help="Tag pieces as the recordings that they are named after.")
 @out_option
 @format_option
 @click.option("--split", type=_PATH, metavar="FOLDER", help="Cut the audio into a file for each section.")
+@split_format_option
 @click.option("--force", is_flag=True, help="Replace files that exist.")
 def command(
     places: tuple[Path, ...],
     labels: Path | None,
+    tracklist: Path | None,
+    library: Path | None,
     out: tuple[Path, ...],
     formats: tuple[str, ...],
     split: Path | None,
+    split_format: str | None,
     force: bool,
 ) -> None:
     """Make a CUE sheet, chapters or pieces from a recording's labels."""
@@ -44,11 +54,24 @@ def command(
     recordings = find_recordings(places)
     if labels and not labels.is_dir() and len(recordings) > 1:
         raise SettingsError(f"--labels {labels} is one file, and there are {len(recordings)} recordings; name a folder")
-    exports = Exports(recordings, out=out, formats=formats, split=split, overwrite=force)
+    listed = listed_tracks(tracklist, len(recordings))
+    exports = Exports(
+        recordings,
+        out=out,
+        formats=formats,
+        split=split,
+        split_format=split_format,
+        tracks=tracks_by_name(listed, library),
+        overwrite=force,
+    )
     with Batch(len(recordings)) as batch:
         for done, (name, recording) in enumerate(recordings.items(), 1):
             try:
-                sections, source = _labels(name, recording, labels)
+                if tracklist and not labels and all(track.start is not None for track in listed[1:]):
+                    sections, source = _named(listed, recording, None), tracklist
+                else:
+                    sections, source = _labels(name, recording, labels)
+                    sections = _named(listed, recording, sections) if listed else _with_performers(sections, source)
                 written = exports.write(name, sections)
             except StreamSegError as error:
                 batch.fail(str(error))
@@ -59,6 +82,31 @@ def command(
     for path in exports.finish():
         click.echo(f"wrote {shown(path)}")
     batch.raise_failures()
+
+
+def _named(listed: Sequence["ListedTrack"], recording: Path, sections: "Labels | None") -> "Labels":
+    """The times are those of the sections if there are any, and else the tracklist's."""
+    from stream_seg.labels import Labels
+    from stream_seg.labels.setlist import named_sections
+    from stream_seg.sources.decode import duration_seconds
+
+    if sections:
+        listed = [track._replace(start=None) for track in listed]
+    found = sections or Labels((0.0,), ("",))
+    end = found.end or duration_seconds(recording) or max(found.starts[-1], listed[-1].start or 0.0) + 1
+    return named_sections(listed, found.until(end))
+
+
+def _with_performers(sections: "Labels", source: Path) -> "Labels":
+    """A CUE sheet's sections are named by their titles alone."""
+    from stream_seg.labels.cue import cue_tracks
+    from stream_seg.labels.text import reading
+
+    if source.suffix.lower() != ".cue":
+        return sections
+    with reading(source) as text:
+        named = {each.start: f"{each.performer} - {each.title}" for each in cue_tracks(source, text) if each.performer}
+    return replace(sections, names=tuple(map(named.get, sections.starts, sections.names)))
 
 
 def _labels(name: str, recording: Path, given: Path | None) -> tuple["Labels", Path]:

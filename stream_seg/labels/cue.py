@@ -3,7 +3,7 @@
 import os
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count, pairwise
 from pathlib import Path
 
@@ -17,19 +17,26 @@ MAX_TRACKS = 99
 MAX_TITLE_CHARACTERS = 250  # at four bytes each, this fits the 1 kB that libcue keeps of a string
 _CONTINUES = "REM CONTINUES"
 _INDEX = re.compile(r"(\d{1,2})\s+(\d{1,6}):([0-5]?\d):([0-6]?\d|7[0-4])", re.ASCII)
+_REKORDBOX = re.compile(r'^[ \t]*REM RECORDED_BY "?rekordbox', re.MULTILINE | re.IGNORECASE)
 _FILE_TYPES = {".mp3": "MP3", ".aif": "AIFF", ".aiff": "AIFF"}  # players expect WAVE for all else that they decode
 
 
 @dataclass
-class _Track:
+class CueTrack:
     line: int
     title: str = ""
+    performer: str = ""
     indices: dict[int, float] = field(default_factory=dict)
+
+    @property
+    def start(self) -> float | None:
+        return self.indices.get(1, self.indices.get(0))
 
 
 @dataclass
 class _Sheet:
-    entries: list[Entry]
+    tracks: list[CueTrack]
+    files: int
     duration_seconds: float | None
     continues: bool
 
@@ -60,7 +67,7 @@ def read_cue(path: Path) -> Labels:
     for number in count(1):
         with reading(_sheet_path(path, number)) as text:
             sheet = _parse_sheet(text)
-            entries += sheet.entries
+            entries += _entries(sheet)
         if not sheet.continues:
             break
     labels = assemble(entries, end_name=None)
@@ -68,42 +75,64 @@ def read_cue(path: Path) -> Labels:
     return Labels(labels.starts, labels.names, sheet.duration_seconds) if ends else labels
 
 
+def cue_tracks(path: Path, text: str) -> list[CueTrack]:
+    """Of the sheet that has this text, and of those in which it goes on. With a file each, they have no times."""
+    sheets = [_parse_sheet(text)]
+    for later in later_sheets(path):
+        with reading(later) as text:
+            sheets.append(_parse_sheet(text))
+    return [replace(track, indices={}) if sheet.files > 1 else track for sheet in sheets for track in sheet.tracks]
+
+
 def _parse_sheet(text: str) -> _Sheet:
-    tracks: list[_Track] = []
+    tracks: list[CueTrack] = []
     files: set[str] = set()
     duration = None
+    # rekordbox writes hours, minutes and seconds, and below each track the file that was played.
+    by_rekordbox = bool(_REKORDBOX.search(text))
     for line, content in enumerate(text.split("\n"), 1):
         command, rest = [*content.strip().split(maxsplit=1), "", ""][:2]
         match command.upper():
-            case "FILE":
+            case "FILE" if not by_rekordbox:
                 files.add(rest)
             case "TRACK":
-                tracks.append(_Track(line))
+                tracks.append(CueTrack(line))
             case "TITLE" if tracks:
-                tracks[-1].title = rest[1:-1] if len(rest) > 1 and rest[0] == rest[-1] == '"' else rest
+                tracks[-1].title = _unquoted(rest)
+            case "PERFORMER" if tracks:
+                tracks[-1].performer = _unquoted(rest)
             case "INDEX":
                 if not tracks or not (index := _INDEX.fullmatch(rest)):
                     raise InputError(f"line {line}: expected INDEX 01 MM:SS:FF below a TRACK, with frames up to 74")
                 number, minutes, seconds, frames = map(int, index.groups())
-                tracks[-1].indices[number] = minutes * 60 + seconds + frames / FRAMES_PER_SECOND
+                time = minutes * 60 + seconds
+                tracks[-1].indices[number] = time * 60 + frames if by_rekordbox else time + frames / FRAMES_PER_SECOND
             case "REM" if rest.startswith("DURATION "):
                 duration = parse_number(rest.removeprefix("DURATION "))
-    if len(files) > 1:
-        raise InputError(f"it lists {len(files)} audio files, each with its own times; sections need a sheet for one")
     if not tracks:
         raise InputError("it holds no TRACK")
-    entries = [_entry(track) for track in tracks]
+    duration = duration if duration and duration <= MAX_SECONDS else None
+    return _Sheet(tracks, len(files), duration, _CONTINUES in text.split("\n"))
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] == '"' else text
+
+
+def _entries(sheet: _Sheet) -> list[Entry]:
+    if sheet.files > 1:
+        raise InputError(f"it lists {sheet.files} audio files, each with its own times; sections need a sheet for one")
+    entries = [_entry(track) for track in sheet.tracks]
     for before, after in pairwise(entries):
         if after.start < before.start:
             raise InputError(f"{after.place}: this track starts before the one above it")
-    return _Sheet(entries, duration if duration and duration <= MAX_SECONDS else None, _CONTINUES in text.split("\n"))
+    return entries
 
 
-def _entry(track: _Track) -> Entry:
-    start = track.indices.get(1, track.indices.get(0))
-    if start is None:
+def _entry(track: CueTrack) -> Entry:
+    if track.start is None:
         raise InputError(f"line {track.line}: this track has no INDEX 01")
-    return Entry(start, start, track.title, f"line {track.line}")
+    return Entry(track.start, track.start, track.title, f"line {track.line}")
 
 
 def format_cue(path: Path, labels: Labels, audio: Path) -> dict[Path, str]:

@@ -14,6 +14,7 @@ from stream_seg.config.feature_choice import FeatureChoice, feature_weights
 from stream_seg.config.load import load_analysis
 from stream_seg.events import Score
 from stream_seg.labels import Labels
+from stream_seg.labels.setlist import ListedTrack, named_sections
 from stream_seg.labels.tracklist import Play, tracklist
 from stream_seg.offline.arrays import Floats, prefix_sums
 from stream_seg.offline.methods import METHODS, Cut, Material, needs_of
@@ -45,6 +46,7 @@ class Request:
     settings: AnalysisSettings = field(default_factory=AnalysisSettings)
     channels: tuple[int, ...] = ()
     known: Index | None = None
+    tracklist: tuple[ListedTrack, ...] = ()
 
     def __post_init__(self) -> None:
         feature_name(self.needs().features[0])
@@ -68,7 +70,7 @@ class Request:
         frames = recording.features[0]
         if len(frames):
             [cut] = METHODS[self.method].run(Material(recording, frames, self.settings), [self.segments])
-            cut = self._with_plays(cut, recording.plays) if recording.plays else cut
+            cut = self._named(cut, recording.plays) if recording.plays or self.tracklist else cut
         else:
             cut = Cut(np.zeros(1), list)
         return Segmentation(
@@ -82,9 +84,12 @@ class Request:
             hierarchy=tuple(Level(_seconds(level.edges), tuple(level.labels())) for level in cut.hierarchy),
         )
 
-    def _with_plays(self, cut: Cut, plays: Sequence[Play]) -> Cut:
+    def _named(self, cut: Cut, plays: Sequence[Play]) -> Cut:
         guessed = Labels.from_edges(_seconds(cut.edges), cut.labels())
-        listed = tracklist(guessed, plays, of_items=self.settings.detect == "items")
+        if self.tracklist:
+            listed = named_sections(self.tracklist, guessed)
+        else:
+            listed = tracklist(guessed, plays, of_items=self.settings.detect == "items")
         return Cut(
             np.append(np.array(listed.starts) * SAMPLE_RATE / BLOCK_SIZE, cut.edges[-1]), lambda: [*listed.names]
         )

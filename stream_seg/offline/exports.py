@@ -9,6 +9,7 @@ from stream_seg.files import new_file, refuse_existing
 from stream_seg.labels import FORMATS, Labels, write_labels
 from stream_seg.labels.collection import Track
 from stream_seg.labels.formats import COLLECTIONS, refuse_foreign_collection, write_collection
+from stream_seg.labels.setlist import ListedTrack
 from stream_seg.labels.traktor import location
 from stream_seg.offline.batch import Picture
 from stream_seg.offline.crate.track import Preparation, collection_entry, prepare_labelled
@@ -30,10 +31,13 @@ class Exports:
         plot: Path | None = None,
         matrix: bool = False,
         split: Path | None = None,
+        split_format: str | None = None,
+        tracks: Mapping[str, ListedTrack] | None = None,
         overwrite: bool = False,
         settings: AnalysisSettings | None = None,
     ) -> None:
         self._settings = settings or AnalysisSettings()
+        self._split_format, self._tracks = split_format, tracks
         self._recordings, self._split, self._overwrite = recordings, split, overwrite
         self._label_files: dict[str, dict[Path, str]] = {name: {} for name in recordings}
         self._collections: dict[Path, str] = {}
@@ -42,6 +46,8 @@ class Exports:
         self._plots, self.picture = self._plan_plots(plot, matrix)
         if split and split.exists() and not split.is_dir():
             raise SettingsError(f"--split takes a folder, and {split} is a file")
+        if split_format and not split:
+            raise SettingsError("--split-format is that of the pieces; also give --split FOLDER")
         label_files = [path for files in self._label_files.values() for path in files]
         planned = [*label_files, *self._collections, *self._plots.values()]
         self._inputs = {path.resolve() for path in recordings.values()}
@@ -119,7 +125,14 @@ class Exports:
             written.append(self._plots[name])
         if self._split:
             written += split_recording(
-                audio, labels, self._split / name, overwrite=self._overwrite, inputs=self._inputs
+                audio,
+                labels,
+                self._split / name,
+                format=self._split_format,
+                tracks=self._tracks,
+                own_folder=len(self._recordings) > 1,
+                overwrite=self._overwrite,
+                inputs=self._inputs,
             )
         return written
 

@@ -69,12 +69,38 @@ def test_a_piece_never_replaces_another_recording_of_the_batch(tmp_path):
     assert other.read_bytes() == before
 
 
-def test_lossy_audio_is_cut_as_decoded_without_clipping(tmp_path):
+def test_lossy_audio_is_cut_as_decoded_where_wav_or_flac_is_asked_for(tmp_path):
     source = music.encode(tmp_path / "a.mp3", np.sign(music.tone(2.5)), "mp3")
     decoded = np.concatenate([chunk.samples for chunk in read_chunks(source)])[:, 0]
-    pieces = split_recording(source, LABELS, tmp_path / "a")
+    pieces = split_recording(source, LABELS, tmp_path / "a", format="wav")
     assert decoded.max() > 1
     assert np.array_equal(np.concatenate([soundfile.read(path)[0] for path in pieces]), decoded)
+    pieces = split_recording(source, LABELS, tmp_path / "b", format="flac")
+    assert {soundfile.info(path).subtype for path in pieces} == {"PCM_16"}
+    joined = np.concatenate([soundfile.read(path)[0] for path in pieces])
+    assert np.abs(joined - decoded.clip(-1, 1 - 2**-15)).max() <= 2**-16
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.ac3", "ac3"), ("a.mp2", "mp2")])
+def test_lossy_audio_that_is_not_copied_becomes_flac(tmp_path, name, codec):
+    pieces = split_recording(music.encode(tmp_path / name, music.tone(2.5), codec), LABELS, tmp_path / "a")
+    assert {(path.suffix, soundfile.info(path).subtype) for path in pieces} == {(".flac", "PCM_16")}
+
+
+@pytest.mark.parametrize(
+    ("name", "subtype", "format", "written"),
+    [
+        ("a.w64", "PCM_24", None, ("WAV", "PCM_24")),
+        ("a.caf", "PCM_S8", None, ("WAV", "PCM_U8")),
+        ("a.flac", "PCM_24", "wav", ("WAV", "PCM_24")),
+        ("a.aiff", "PCM_16", "flac", ("FLAC", "PCM_16")),
+    ],
+)
+def test_another_format_keeps_the_samples(tmp_path, name, subtype, format, written):
+    source = music.write(tmp_path / name, full_range(110_250, 2), subtype=subtype)
+    pieces = split_recording(source, LABELS, tmp_path / "a", format=format)
+    assert {(info.format, info.subtype) for info in map(soundfile.info, pieces)} == {written}
+    assert np.array_equal(np.concatenate([soundfile.read(path)[0] for path in pieces]), soundfile.read(source)[0])
 
 
 @pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24"])

@@ -16,18 +16,18 @@ _PAGE_SECONDS = 1.0  # how finely players can seek; each page costs 27 bytes
 _NO_COMMENTS = struct.pack("<I", 10) + b"stream-seg" + bytes(4)
 
 
-def _header_packets(codec: Codec) -> list[bytes]:
+def _header_packets(codec: Codec, comments: bytes) -> list[bytes]:
     if codec.name == "opus":
-        return [codec.setup, b"OpusTags" + _NO_COMMENTS]
+        return [codec.setup, b"OpusTags" + comments]
     if codec.name == "flac":
-        return [b"\x7fFLAC\1\0\0\1fLaC\0\0\0\x22" + codec.setup, b"\x84" + len(_NO_COMMENTS).to_bytes(3) + _NO_COMMENTS]
+        return [b"\x7fFLAC\1\0\0\1fLaC\0\0\0\x22" + codec.setup, b"\x84" + len(comments).to_bytes(3) + comments]
     # Vorbis has three. Before them stand their count less one, and the sizes of the first two, laced as in a page.
     rest, sizes = codec.setup[1:], []
     for _ in range(2):
         full = len(rest) - len(rest.lstrip(b"\xff"))
         sizes.append(full * _SEGMENT_BYTES + rest[full])
         rest = rest[full + 1 :]
-    return [rest[: sizes[0]], b"\3vorbis" + _NO_COMMENTS + b"\1", rest[sum(sizes) :]]
+    return [rest[: sizes[0]], b"\3vorbis" + comments + b"\1", rest[sum(sizes) :]]
 
 
 class OggStream:
@@ -36,8 +36,8 @@ class OggStream:
         self._pages = self._samples = 0
         self.last_page = b""
 
-    def headers(self) -> bytes:
-        first, *others = _header_packets(self._codec)
+    def headers(self, comments: bytes = _NO_COMMENTS) -> bytes:
+        first, *others = _header_packets(self._codec, comments)
         return self._paged([(first, 0)]) + self._paged((packet, 0) for packet in others)
 
     def audio(self, packets: Iterable[Packet]) -> bytes:

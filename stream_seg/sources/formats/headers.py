@@ -4,6 +4,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 HEADER_BYTES = 7
+DECODER_DELAY_SAMPLES = 529  # of any MP3 decoder; LAME's header leaves them out of its counts
 
 _MPEG1_LAYER3_KBITS = (32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320)
 _MPEG1_LAYER2_KBITS = (32, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320, 384)
@@ -106,5 +107,4 @@ def parse_contents(header: Header, frame: bytes) -> Contents | None:
     if not frame.startswith((b"LAME", b"Lavf", b"Lavc"), at):
         return Contents(frames, 0, 0)
     delay, padding = divmod(int.from_bytes(frame[at + 21 : at + 24]), 4_096)
-    decoder_delay = 529
-    return Contents(frames, delay + decoder_delay, max(0, padding - decoder_delay))
+    return Contents(frames, delay + DECODER_DELAY_SAMPLES, max(0, padding - DECODER_DELAY_SAMPLES))
