@@ -1,8 +1,10 @@
 """Names, files in use and the command line, as they are on Windows."""
 
+import ctypes
 import sys
 from contextlib import ExitStack
 from pathlib import Path, PurePosixPath, PureWindowsPath
+from string import ascii_uppercase
 
 import pytest
 from hypothesis import example, given
@@ -102,3 +104,24 @@ def test_wildcards_are_expanded_and_all_else_is_taken_as_typed(tmp_path, monkeyp
     plain = ["Set [1].mp3", "Bada$$ 100%%.mp3", "http://radio.example/?a=*", "*.wav"]
     monkeypatch.setattr(sys, "argv", ["stream-seg", *plain, "*.MP3", "*[1].mp3", 'My Music"'])
     assert system.typed_arguments() == [*plain, "Set 1.mp3", "Set [1].mp3", "Set [1].mp3", "My Music"]
+
+
+@pytest.mark.windows
+def test_a_file_takes_over_the_access_list_of_another(tmp_path):
+    security, access_list, descriptor = ctypes.WinDLL("advapi32"), 4, ctypes.c_void_p()
+    (private := tmp_path / "private").touch()
+    (successor := tmp_path / "successor").touch()
+    read_only = "D:P(A;;FR;;;WD)"
+    security.ConvertStringSecurityDescriptorToSecurityDescriptorW(read_only, 1, ctypes.byref(descriptor), None)
+    assert security.SetFileSecurityW(str(private), access_list, descriptor)
+    system.copy_permissions(private, successor)
+    with pytest.raises(PermissionError):
+        successor.write_text("anyone")
+
+
+@pytest.mark.windows
+def test_the_top_of_a_drive_leads_to_the_other_drives(tmp_path):
+    from stream_seg.web.live.setup.service import _folders_in
+
+    others = {f"{letter}:\\" for letter in ascii_uppercase if Path(f"{letter}:\\").is_dir()} - {tmp_path.anchor}
+    assert others == {path for name, path in _folders_in(Path(tmp_path.anchor))["inner"] if name == path}

@@ -74,6 +74,11 @@ def test_paths_written_on_windows_mean_the_same_everywhere(load, tmp_path):
     assert (settings.journal.path, settings.mqtt.ca_file) == (r"D:\new", r"\\nas\a\ca.pem")
 
 
+def test_a_planned_silence_may_last_for_ever(load):
+    (source,) = load('[[alarms.planned_silence]]\nfrom = "1970-01-01 00:00"\nto = "9999-01-01 00:00"').sources
+    assert source.alarms.planned_silence[0].covers(2e9)
+
+
 def test_a_file_saved_by_notepad_is_read(load):
     assert load(b'\xef\xbb\xbfnode = "booth"\r\n').node == "booth"
 

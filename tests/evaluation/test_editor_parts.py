@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import mimetypes
 import threading
 
 import numpy as np
@@ -13,6 +14,7 @@ from aiohttp.test_utils import TestClient, TestServer
 from stream_seg.audio import Chunk
 from stream_seg.labels import Labels, read_labels, write_labels
 from stream_seg.web.label import LabelPage, PlainNotebook, playable
+from stream_seg.web.label.routes import file_route
 from stream_seg.web.label.survey import Surveys
 from tests.support import music
 
@@ -50,6 +52,18 @@ async def test_a_set_opens_and_plays_before_it_is_decoded(tmp_path, monkeypatch)
         assert await (await client.post("/api/length", json=about)).json() == 3
         assert (await client.get("/audio?song=set", headers={"Range": "bytes=9999999-"})).status == 416
     await page.close()
+
+
+async def test_scripts_keep_their_type_where_the_system_calls_them_plain_text(monkeypatch):
+    monkeypatch.setattr("aiohttp.web_fileresponse.CONTENT_TYPES", guesses := mimetypes.MimeTypes())
+    guesses.add_type("text/plain", ".js")
+    (application := web.Application()).add_routes([file_route("label.js")])
+    async with TestClient(TestServer(application)) as client:
+        assert (await client.get("/label.js")).content_type == "text/javascript"
+
+
+def test_a_flac_file_of_any_name_is_sent_as_it_is(tmp_path):
+    assert playable.Original.of(music.write(tmp_path / "Jóga 日本語.flac", music.tone(1)))
 
 
 async def test_a_survey_is_cached_until_the_recording_changes(tmp_path):

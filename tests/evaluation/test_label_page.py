@@ -270,8 +270,10 @@ def test_a_study_of_the_first_release_opens_whole(page, serve, songs, tmp_path):
     assert json.loads(printed) == json.loads((released / "consensus.json").read_text())
 
 
-@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM, signal.SIGINT], ids=lambda number: number.name)
-def test_a_signal_ends_it_and_leaves_no_copies(serve, songs, tmp_path, number):
+@pytest.mark.posix("signals")
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGTERM", "SIGINT"])
+def test_a_signal_ends_it_and_leaves_no_copies(serve, songs, tmp_path, name):
+    number = signal.Signals[name]
     inherited = signal.signal(number, signal.default_int_handler)  # if ignored here, it would be ignored there
     try:
         with serve(songs, *PLAIN) as program:

@@ -1,9 +1,8 @@
 """A library's folder: its index, its cache, and the files that users put there."""
 
-import os
 import shutil
-from pathlib import Path
 
+import platformdirs
 import pytest
 
 from stream_seg.errors import InputError
@@ -36,7 +35,7 @@ def marks(library):
 
 
 def cached_files():
-    return [path for path in Path(os.environ["XDG_CACHE_HOME"]).rglob("*") if path.is_file()]
+    return [path for path in platformdirs.user_cache_path("stream-seg", appauthor=False).rglob("*") if path.is_file()]
 
 
 @pytest.mark.parametrize("name", ["song.flac", "song.txt"])
@@ -76,7 +75,7 @@ def test_the_cache_serves_unless_it_is_damaged_or_of_another_format(crate, monke
 
 
 def test_a_cache_that_cannot_be_written_costs_only_time(crate, monkeypatch, caplog):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(crate / "song.txt"))
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: crate / "song.txt")
     assert list(marks(updated(crate)[0])) == ["song"]
     assert "indexed again at the next start" in caplog.text
 

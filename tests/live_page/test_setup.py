@@ -15,6 +15,7 @@ from stream_seg.config.store import saved_file
 from tests.support import music
 from tests.support.live_page import PHONE, Desk, radio, serving
 from tests.support.programs import stream_seg, wait_until
+from tests.support.systems import WINDOWS
 
 TOKEN = "correct-horse-battery"
 
@@ -108,7 +109,7 @@ def test_stations_are_added_on_a_phone_and_are_there_at_the_next_plain_start(bro
         expect(page.locator("#listed strong")).to_have_text(["two"])
     assert frames
     assert not [text for text in [*frames, *program.stderr] if "sesame" in text]
-    assert stat.S_IMODE(saved_file().stat().st_mode) == 0o600
+    assert WINDOWS or stat.S_IMODE(saved_file().stat().st_mode) == 0o600
     for arguments, sources in (([], "two"), (["-"], "stdin"), (["--fast"], "default")):
         assert stream_seg("run", "--check", *arguments).stdout.endswith(f"Sources: {sources}\n")
 
@@ -149,6 +150,8 @@ def test_another_machine_cannot_reach_files_and_sighup_renews_the_outputs(tmp_pa
         assert post(elsewhere, **use)[0] == 200
         wait_until(first.heard)
         config.write_text(config.read_text().replace(first.address, second.address))
+        if WINDOWS:
+            return
         program.process.send_signal(signal.SIGHUP)
         wait_until(second.heard)
         wait_until(lambda: sum("1 sources kept, 0 stopped" in line for line in program.stderr) == 2)

@@ -57,6 +57,7 @@ def test_every_change_keeps_the_comments(start, ending):
     assert resolume.looks["drop"]["address"] == "/composition/columns/9/connect"
     assert "talk" not in resolume.looks
     assert not [line for line in text.splitlines() if "#" in line and line[line.index("#") :] not in result]
+    assert result.count("\n") == result.count(ending)
     emptied = after(result, changes.RemoveSoftware("resolume"), changes.ChooseLibrary(""))
     assert "resolume" not in load(emptied).show.outputs
     assert not [line for line in text.splitlines() if line.startswith("#") and line not in emptied]

@@ -1,7 +1,6 @@
 """`run --record` as its user runs it."""
 
 import json
-import resource
 import subprocess
 
 import numpy as np
@@ -63,6 +62,7 @@ def test_all_is_usable_after_kill_9(song, tmp_path):
 
 
 def test_a_full_disk_stops_no_event_and_ends_in_an_error(song, tmp_path):
+    resource = pytest.importorskip("resource", reason="Windows cannot limit the size of files")
     source = music.write(tmp_path / "song.wav", song)
     done = stream_seg(
         *("run", source, "--fast", *QUIET, "--record", tmp_path / "set.flac"),

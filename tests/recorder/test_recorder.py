@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import resource
 import threading
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
@@ -213,6 +212,7 @@ def test_a_source_or_another_format_is_not_taken_for_a_folder(name):
 
 @contextmanager
 def full_disk(room_bytes=400_000):
+    resource = pytest.importorskip("resource", reason="Windows cannot limit the size of files")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (room_bytes, limits[1]))
     try:
@@ -236,6 +236,7 @@ async def test_a_full_disk_is_reported_and_nothing_is_lost_if_room_is_made(tmp_p
     assert np.array_equal(read(tmp_path / "set.flac"), np.vstack([first, second]))
 
 
+@pytest.mark.posix("taking away a file that is open")
 @pytest.mark.parametrize("fate", ["deleted", "moved", "folder deleted"])
 async def test_a_file_that_is_taken_away_during_the_set_is_followed_by_a_new_one(tmp_path, caplog, fate):
     first = tmp_path / "night" / "set.flac"

@@ -222,6 +222,19 @@ def test_a_report_that_is_reading_does_not_stop_the_journal(tmp_path):
     assert not unfinished.exists()
 
 
+@pytest.mark.parametrize("options", [(), ("--by", "day"), ("--format", "html")])
+def test_a_journal_of_a_machine_without_a_clock_is_reported_on_any_system(tmp_path, options):
+    """Such a machine starts in 1970, on a day for which Windows has no local time."""
+    writer = JournalWriter(tmp_path, JournalSettings(), "node", archive_start=20)
+    listening = Mark("state", to_timestamp(20), "one", "listening", heard={"one": 0}, epoch=20)
+    writer.write(
+        [Mark("start", to_timestamp(20), "one"), listening, Mark("alive", to_timestamp(50), heard={"one": 30})]
+    )
+    writer.close()
+    done = stream_seg("report", tmp_path, *options, encoding="utf-8")
+    assert re.search("1970|1969", done.stdout), done.stderr
+
+
 def test_the_files_that_macos_adds_are_passed_over(tmp_path, caplog):
     writer = JournalWriter(tmp_path, JournalSettings(), "node")
     writer.write([title("a")])

@@ -15,6 +15,7 @@ from stream_seg.journal.log.writer import LogWriter, Piece
 from stream_seg.journal.writer import JournalWriter
 from stream_seg.packets import Codec, Packet
 from stream_seg.sinks.station.clips import Clip, _Piece
+from tests.support.held import held
 
 DAY = 86_400
 BEGAN = datetime(2026, 3, 1, 12, tzinfo=UTC).timestamp()
@@ -150,6 +151,15 @@ def test_the_audio_log_is_pruned_by_age_with_its_indexes_and_folders_and_nothing
 def test_the_audio_log_is_pruned_by_size_under_each_files_own_limit(log, caplog):
     assert kept(log(0, 1) + log(*range(2, 20), megabytes=1)) == [True] * 2 + [False] * 9 + [True] * 9
     assert caplog.text.count("log_max_megabytes") == 1
+
+
+def test_a_file_that_a_player_holds_keeps_its_index_and_holds_up_no_other(log):
+    own = log(0, 1, 2, days=1)
+    with held(own[0]):
+        log(*range(3, 30))
+        assert kept([*own, own[0].with_suffix(".mp3.index")]) == [True, False, False, True]
+    log(30)
+    assert not list(own[0].parent.glob(f"{own[0].name}*"))
 
 
 def test_a_wrong_clock_deletes_no_audio(log):

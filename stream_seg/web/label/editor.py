@@ -26,7 +26,7 @@ class _Survey(About, kw_only=True):
 
 
 class _Export(About, kw_only=True):
-    format: Literal["cue", "chapters", "rekordbox", "pieces"]
+    format: Literal["cue", "chapters", "rekordbox", "traktor", "pieces"]
     replace: bool = False
 
 
