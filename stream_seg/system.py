@@ -232,6 +232,14 @@ def is_broken_pipe(error: OSError) -> bool:
 
 # Sockets
 
+
+def error_words(number: int) -> str:
+    """What an `errno` means. On Windows, those of sockets begin at 10,000, and `os.strerror` knows none of them."""
+    if sys.platform == "win32" and number >= 10_000:
+        return "Connection refused" if number == errno.ECONNREFUSED else ctypes.FormatError(number).rstrip(". ")
+    return os.strerror(number)
+
+
 if sys.platform == "win32":
 
     class Selector(selectors.SelectSelector):

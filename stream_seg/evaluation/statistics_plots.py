@@ -9,6 +9,7 @@ from pathlib import Path
 from stream_seg.errors import needs_extra
 from stream_seg.evaluation.statistics import ALPHA, Analysis, Anova, Correlation, grouped, paired
 from stream_seg.evaluation.table import Sheet
+from stream_seg.file_names import safe_name
 from stream_seg.files import new_file, refuse_existing
 
 with needs_extra("plot"):
@@ -37,7 +38,7 @@ def plot_analysis(analysis: Analysis, sheet: Sheet, folder: Path, *, overwrite: 
 
 
 def _file_stem(factor: str) -> str:
-    return re.sub(r"\W+", "_", factor.casefold())[:60]
+    return safe_name(re.sub(r"\W+", "_", factor.casefold())[:60])
 
 
 def _figure(tests: Sequence[Anova | Correlation], sheet: Sheet) -> Figure:

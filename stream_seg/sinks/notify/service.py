@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +14,7 @@ from stream_seg.config.settings import Settings
 from stream_seg.errors import SettingsError
 from stream_seg.journal.log.hint import clip_command
 from stream_seg.sinks.notify.notice import Failure, Notice, http_failure, refusal, without_markup
+from stream_seg.system import error_words
 from stream_seg.text import one_line
 
 _TYPES = {"ended": apprise.NotifyType.SUCCESS, "test": apprise.NotifyType.INFO}
@@ -102,8 +102,8 @@ def _failure(records: list[logging.LogRecord]) -> Failure:
     if code := re.search(r"\(([45]\d\d), b?['\"]", text):
         cause = f"the mail server answers with code {code[1]}"
         return refusal(cause) if code[1].startswith("5") else Failure(cause)
-    if number := re.search(r"\[Errno (\d{1,3})\]", text):
-        return Failure(os.strerror(int(number[1])))
+    if number := re.search(r"\[(?:Errno|WinError) (\d{1,5})\]", text):
+        return Failure(error_words(int(number[1])))
     if "[SSL" in text:
         return Failure("TLS failed; are its port and mode right, and is its certificate trusted?")
     return Failure("no answer in time" if "timed out" in text else "it cannot be reached, or did not take the notice")

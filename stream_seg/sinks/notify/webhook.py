@@ -1,7 +1,5 @@
 """Posts a notice to a URL, as JSON."""
 
-import os
-
 import aiohttp
 from yarl import URL
 
@@ -11,6 +9,7 @@ from stream_seg.config.urls import proxy_for, route_to
 from stream_seg.errors import SettingsError
 from stream_seg.journal.log.hint import clip_command
 from stream_seg.sinks.notify.notice import Failure, Notice, http_failure, without_markup
+from stream_seg.system import error_words
 
 _TIMEOUT_SECONDS = 10.0
 
@@ -51,7 +50,7 @@ class Webhook:
             return Failure("no answer in time")
         except (aiohttp.ClientError, ValueError) as error:
             number = getattr(error, "errno", None) or 0
-            return Failure(os.strerror(number) if number > 0 else "cannot be reached")
+            return Failure(error_words(number) if number > 0 else "cannot be reached")
 
     def _body(self, notice: Notice) -> dict[str, object]:
         alarm = notice.alarm
