@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stream_seg.cli.batch import Batch, format_option, out_option, shown
+from stream_seg.cli.batch import Batch, format_option, out_option, shown, tempo_range_option
 from stream_seg.cli.set_options import listed_tracks, split_format_option, tracklist_option, tracks_by_name
 from stream_seg.errors import InputError, SettingsError, StreamSegError
 
@@ -31,6 +31,7 @@ _PATH = click.Path(path_type=Path)
 @click.option("--library", type=_PATH, metavar="FOLDER", help="Tag pieces as the recordings that they are named after.")
 @out_option
 @format_option
+@tempo_range_option
 @click.option("--split", type=_PATH, metavar="FOLDER", help="Cut the audio into a file for each section.")
 @split_format_option
 @click.option("--force", is_flag=True, help="Replace files that exist.")
@@ -41,11 +42,13 @@ def command(
     library: Path | None,
     out: tuple[Path, ...],
     formats: tuple[str, ...],
+    tempo_range: list[float] | None,
     split: Path | None,
     split_format: str | None,
     force: bool,
 ) -> None:
     """Make a CUE sheet, chapters or pieces from a recording's labels."""
+    from stream_seg.config.load import load_analysis
     from stream_seg.offline import find_recordings
     from stream_seg.offline.exports import Exports
 
@@ -63,6 +66,7 @@ def command(
         split_format=split_format,
         tracks=tracks_by_name(listed, library),
         overwrite=force,
+        settings=load_analysis(flags={"analysis": {"tempo_range": tempo_range}}),
     )
     with Batch(len(recordings)) as batch:
         for done, (name, recording) in enumerate(recordings.items(), 1):

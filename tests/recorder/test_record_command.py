@@ -28,7 +28,7 @@ def test_a_file_at_48_khz_is_recorded_exactly_with_its_boundaries(song, tmp_path
     done = stream_seg("run", source, "--fast", *QUIET, "--record", cwd=folder)
     (recording,) = folder.glob("my-song-20*.flac")
     samples, rate = soundfile.read(recording, dtype="int16")
-    assert rate == 48_000
+    assert (rate, soundfile.info(recording).subtype) == (48_000, "PCM_16")
     assert np.array_equal(samples, song)
     times = [event["time"] for event in map(json.loads, done.stdout.splitlines()) if event["event_type"] == "boundary"]
     assert times
@@ -56,6 +56,8 @@ def test_all_is_usable_after_kill_9(song, tmp_path):
     assert float(probed) == pytest.approx(seconds)
     first = program.events("boundary")[0]["time"]
     assert cue_boundaries(sheet)[0] == pytest.approx(first, abs=1 / 150)
+    output("shnsplit", "shntool", "-q", "-w", "-f", sheet, "-d", tmp_path, recording)
+    assert soundfile.info(tmp_path / "split-track01.wav").duration == pytest.approx(first, abs=1 / 150)
     assert read_labels(tmp_path / "set.txt").boundaries[0] == pytest.approx(first)
     analysis = json.loads(stream_seg("analyze", recording, "--method", "static", "--segments", 2, "--json").stdout)
     assert analysis["edges"][-1] == pytest.approx(seconds, abs=0.02)

@@ -113,7 +113,7 @@ class Recorder(Sink):
         while self._takes:
             self._writer.put(self._takes.popitem()[1], None)
         self._writer.ask_to_stop()
-        self._progress = (self._writer.taken_bytes, time.monotonic())
+        self._progress = (self._writer.progress, time.monotonic())
         while self._writer.is_alive() and not self._is_stalled():  # noqa: ASYNC110
             await asyncio.sleep(0.01)
         failure = "the disk does not answer" if self._writer.is_alive() else self._writer.audio_failure
@@ -123,13 +123,13 @@ class Recorder(Sink):
 
     def _is_stalled(self) -> bool:
         """Whether the writer has long taken no audio."""
-        if self._progress[0] != self._writer.taken_bytes:
-            self._progress = (self._writer.taken_bytes, time.monotonic())
+        if self._progress[0] != self._writer.progress:
+            self._progress = (self._writer.progress, time.monotonic())
         return time.monotonic() - self._progress[1] > STALL_SECONDS
 
     def _trouble(self) -> str:
         if not self._writer.waiting_bytes:
-            self._progress = (self._writer.taken_bytes, time.monotonic())
+            self._progress = (self._writer.progress, time.monotonic())
         slow = self._is_stalled() or self._dropping
         return self._writer.audio_failure or self._writer.marks_failure or "the disk is too slow" * slow
 

@@ -16,7 +16,8 @@ from stream_seg.events import Boundary, Known, Title
 from stream_seg.files import FileInUseError, write_text
 from stream_seg.labels import Labels, render_labels
 from stream_seg.labels.tracklist import SHORTEST_ITEM_SECONDS, SHORTEST_TRACK_SECONDS, Play, plays_of, tracklist
-from stream_seg.sinks.recorder.flac import MAX_CHANNELS, GrowingFlac
+from stream_seg.sinks.recorder.depth import FittedFlac, in_16_bits
+from stream_seg.sinks.recorder.flac import MAX_CHANNELS
 from stream_seg.sinks.recorder.pieces import PieceStart
 
 log = logging.getLogger(__name__)
@@ -50,7 +51,7 @@ class _Part:
         self.mark_texts: dict[Path, str] = {}
         self.marks_in_use: set[Path] = set()  # in another program, so that they lag behind
         self._groups = [range(at, min(at + MAX_CHANNELS, channels)) for at in range(0, channels, MAX_CHANNELS)]
-        self._flacs = [GrowingFlac(rate, len(group)) for group in self._groups]
+        self._flacs = [FittedFlac(rate, len(group)) for group in self._groups]
 
     @property
     def end(self) -> float:
@@ -59,6 +60,10 @@ class _Part:
     @property
     def encoded_seconds(self) -> float:
         return self._flacs[0].encoded_frames / self.rate
+
+    @property
+    def widened_frames(self) -> int:
+        return sum(flac.widened_frames for flac in self._flacs)
 
     def takes(self, chunk: Chunk) -> bool:
         return (
@@ -117,7 +122,12 @@ class Take:
         self._known: deque[Known] = deque(maxlen=MAX_MARKS)
         self._first_sound: float | None = None  # its stream time
         self._next_sync = 0.0
-        self._marks_due = self._clipped = self.finished = False
+        self._marks_due = self._clipped = self._is_lossy = self.finished = False
+
+    @property
+    def widened_frames(self) -> int:
+        """Another thread may read it."""
+        return sum(part.widened_frames for part in self._parts[:])
 
     def look_for_lost_files(self) -> None:
         """A deleted file takes audio without complaint, and so does one in the wastebasket."""
@@ -134,7 +144,10 @@ class Take:
         part = self._parts[-1]
         if start - part.end >= MIN_GAP_SECONDS:
             part.add_silence_until(start)
-        part.add(chunk.samples)
+        if chunk.packets:
+            self._is_lossy = chunk.packets[0].codec.name != "flac"
+        # What a lossy decoder puts below 16 bits is the codec's own noise.
+        part.add(in_16_bits(chunk.samples) if self._is_lossy else chunk.samples)
         if self._first_sound is None:
             self._first_sound = _first_sound(chunk)
         if not self._clipped and (np.abs(chunk.samples) > 1).any():

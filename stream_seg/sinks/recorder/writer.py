@@ -39,6 +39,11 @@ class Writer(threading.Thread):
     def waiting_bytes(self) -> int:
         return self._put_bytes - self.taken_bytes
 
+    @property
+    def progress(self) -> int:
+        """A count that changes for as long as the disk takes anything."""
+        return self.taken_bytes + sum(take.widened_frames for take in self._takes[:])
+
     def put(self, take: Take, job: Job) -> None:
         self._put_bytes += _size(job)
         self._jobs.append((take, job))
