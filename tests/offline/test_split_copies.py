@@ -22,6 +22,7 @@ ENCODINGS = {
     "variable.mp3": "-q:a 4 -ar 48000",
     "headerless.mp3": "-b:a 320k -write_xing 0",
     "small.mp3": "-b:a 16k -ar 22050 -ac 1",
+    "set.m4a": "-aac_pns 0",  # noise that the decoder makes up differs from one start to another
     "set.aac": "-aac_pns 0 -ar 48000",
     "set.ogg": "-c:a libvorbis",
     "set.opus": "-b:a 128k",
@@ -80,6 +81,7 @@ def test_joined_pieces_play_as_the_recording_does_and_state_their_lengths(tmp_pa
         ("small.mp3", "mpg123", "mpg123 -q -w OUT IN"),
         ("set.ogg", "vorbis-tools", "oggdec -Q -o OUT IN"),
         ("set.opus", "opus-tools", "opusdec --quiet --float --rate 48000 IN OUT"),
+        ("set.m4a", "ffmpeg", "ffmpeg -v error -y -i IN OUT"),
     ],
 )
 def test_other_decoders_lose_nothing_at_the_joins(tmp_path, name, package, command):

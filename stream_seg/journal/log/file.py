@@ -38,6 +38,8 @@ class LogFile:
 
         The file is open only meanwhile: a process may have few files open, and Windows can delete none that is.
         """
+        # ADTS cannot say to pass over the frames that prime the decoder in MP4.
+        packets = [packet for packet in packets if packet.seconds or packet.codec.name != "aac"]
         if not packets:
             return
         due = self._due()

@@ -15,6 +15,7 @@ class Copier:
 
     def __init__(self, context: av.AudioCodecContext) -> None:
         self._name, self._setup = context.codec.canonical_name, context.extradata or b""
+        self._context = context
         self._codec: Codec | None = None
 
     def copy(self, data: bytes, frames: list[av.AudioFrame]) -> Packet | None:
@@ -31,7 +32,9 @@ class Copier:
         return Packet(codec, data, sum(frame.samples for frame in frames) / codec.rate)
 
     def _identify_by_setup(self) -> Codec | None:
-        """The first packet of Vorbis decodes to nothing, and the second needs it."""
+        """The first packet of Vorbis, or of AAC in MP4, decodes to nothing, and the second needs it."""
+        if self._name == "aac" and self._context.sample_rate:
+            return self._identify(self._context.sample_rate, 0)
         if self._name != "vorbis" or (start := self._setup.find(b"\1vorbis")) < 0 or len(self._setup) < start + 30:
             return None
         return self._identify(int.from_bytes(self._setup[start + 12 : start + 16], "little"), self._setup[start + 11])
