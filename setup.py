@@ -11,7 +11,6 @@ from setuptools.command.build_ext import build_ext
 
 # Python's own platform, which may not be the processor's: Windows on Arm and Rosetta run x86-64 programs.
 PLATFORM = sysconfig.get_platform()
-ZIG_TARGETS = {"win-amd64": "x86_64-windows-gnu", "win-arm64": "aarch64-windows-gnu"}
 
 
 class BuildWithZig(build_ext):
@@ -22,8 +21,8 @@ class BuildWithZig(build_ext):
 
     def build_extension(self, ext: Extension) -> None:
         built = Path(self.build_temp, f"{ext.name}.dll")  # Zig leaves other files beside it
-        call = [sys.executable, "-m", "ziglang", "cc", "-target", ZIG_TARGETS[PLATFORM], "-shared", "-s", "-DNDEBUG"]
-        call += [f"-I{folder}" for folder in [*ext.include_dirs, *self.include_dirs]]
+        call = [sys.executable, "-m", "ziglang", "cc", "-target", "x86_64-windows-gnu", "-shared", "-s", "-DNDEBUG"]
+        call += [word for folder in [*ext.include_dirs, *self.include_dirs] for word in ("-I", folder)]
         call += [f"-D{name}" if value is None else f"-D{name}={value}" for name, value in ext.define_macros]
         call += [*ext.extra_compile_args, *ext.sources, Path(sys.base_prefix, "libs", "python3.lib"), "-o", built]
         cache = str(Path(self.build_temp, "zig").resolve())
@@ -33,8 +32,8 @@ class BuildWithZig(build_ext):
         self.copy_file(str(built), str(module))
 
 
-if PLATFORM == "win32":
-    sys.exit("stream-seg needs a 64-bit Python.")
+if sys.platform == "win32" and PLATFORM != "win-amd64":
+    sys.exit("On Windows, stream-seg needs the 64-bit Python for x86-64 (AMD64), on Arm processors too.")
 
 builders = ["baseline", "avx2"] if PLATFORM.endswith(("x86_64", "amd64")) else ["baseline"]
 
@@ -42,6 +41,6 @@ setup(
     packages=[*find_packages(include=["stream_seg*"]), "stream_seg.configs"],
     package_dir={"stream_seg.configs": "configs"},
     cffi_modules=[f"cext/build.py:{name}" for name in builders],
-    cmdclass={"build_ext": BuildWithZig} if PLATFORM in ZIG_TARGETS else {},
+    cmdclass={"build_ext": BuildWithZig} if sys.platform == "win32" else {},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

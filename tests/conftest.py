@@ -4,6 +4,8 @@ import signal
 import pytest
 from hypothesis import settings
 
+from stream_seg.event_loop import new_loop
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -11,6 +13,10 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 pytest_plugins = ["tests.support.systems", "tests.support.wine", "tests.support.browser", "tests.support.servers"]
+
+
+def pytest_asyncio_loop_factories():
+    return {"loop": new_loop}
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-/* The fitted models that the analysis asks, and the names of what it gives them. docs/models.md has their format. */
+/* The fitted models that the analysis asks, and the names of what it gives them. docs/research/models.md has their format. */
 #ifndef SS_API_MODELS_H
 #define SS_API_MODELS_H
 

@@ -32,9 +32,9 @@ def linux_paths(text):
     ).replace(f"{drives}/z:", "")
 
 
-def pid_file(stand_in, pid):
+def pid_file(pid):
     """Holds the Linux program's id, while the stand-in with this id runs."""
-    return Path(stand_in).with_name(f"{pid}.pid")
+    return Path(f"C:/windows/temp/stand-in-{pid}.pid")
 
 
 def _feed(connection):
@@ -52,20 +52,20 @@ def _drain(connection, stream):
             stream.flush()
 
 
-def main(program):
+def main(*program):
     import _winapi
 
     variables = {name: linux_paths(value) for name, value in os.environ.items() if name.isidentifier()}
     variables |= {"PATH": "/usr/bin:/usr/sbin", "PYTHONPATH": ""}
     call = ["/usr/bin/env", "-i", "-C", linux_paths(Path.cwd()), *map("=".join, variables.items())]
-    call += [program, *map(linux_paths, sys.argv[1:])]
+    call += [*program, *map(linux_paths, sys.argv[1:])]
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.settimeout(60)
         shell = ["/bin/bash", "-c", _SHELL, f"/dev/tcp/127.0.0.1/{server.getsockname()[1]}", *call]
         _winapi.CreateProcess(None, subprocess.list2cmdline(shell), None, None, False, 0, None, None, None)
         control, stdin, stdout, stderr = (server.accept()[0] for _ in range(4))
     answers = control.makefile()
-    pid_file(sys.argv[0], os.getppid()).write_text(answers.readline().strip())
+    pid_file(os.getppid()).write_text(answers.readline().strip())
     threading.Thread(target=_feed, args=[stdin], daemon=True).start()
     errors = threading.Thread(target=_drain, args=[stderr, sys.stderr.buffer])
     errors.start()

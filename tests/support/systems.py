@@ -14,6 +14,18 @@ _MARKERS = {
     "windows": ("tests what only Windows does", not WINDOWS),
     "not_in_wine": ("would pass on Windows, but needs something that Wine lacks", WINE),
 }
+# Files and folders that only Linux runs, and why.
+_LINUX_ONLY = {
+    "tests/corpus": "the corpus is built on Linux, and is no part of the package",
+    "tests/training": "the models are fitted on Linux, by code that is no part of the package",
+    "tests/features/test_oracles.py": "needs librosa, which only the dev extra brings",
+}
+
+
+def pytest_ignore_collect(collection_path, config):
+    if sys.platform != "linux" and any(collection_path == config.rootpath / path for path in _LINUX_ONLY):
+        return True
+    return None
 
 
 def pytest_configure(config):

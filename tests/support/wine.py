@@ -36,4 +36,4 @@ def pytest_configure(config):
 def send_signal(process, name):
     """Signal the Linux program that `process` stands in for."""
     if process.poll() is None:
-        subprocess.run(["kill", "-s", name, relay.pid_file(process.args[0], process.pid).read_text()])
+        subprocess.run(["kill", "-s", name, relay.pid_file(process.pid).read_text()])
