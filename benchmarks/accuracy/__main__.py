@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.accuracy import live, merge, whole_file
+from benchmarks.accuracy import crate, live, merge, whole_file
 from benchmarks.accuracy.listener import Listener
 from corpus.manifest import CorpusError
 from corpus.scoring.scenes import SCORERS
@@ -25,6 +25,7 @@ SETS: dict[str, Callable[[Listener], Iterator[str]]] = {
     "di": merge.di,
     **{name: partial(live.scene_set, name) for name in SCORERS},
     "known": live.known,
+    "crate": crate.crate,
     "methods": whole_file.methods,
 }
 

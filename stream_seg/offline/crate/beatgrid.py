@@ -38,19 +38,20 @@ def find_grid(
     networks = load_networks(models)
     states = beat_states(rhythm.frames, networks)
     pulse = find_pulse(rhythm.frames, states, tempo_range or USUAL_TEMPO_RANGE)
-    if pulse is None or len(pulse.beats) < FEWEST_BEATS:
+    if pulse is None or min(len(pulse.constant), len(pulse.free)) < FEWEST_BEATS:
         return None
     stretches = fit_stretches(pulse, rhythm.envelope)
     start, end = _sounding(rhythm.envelope[:, 0])
     numbers = np.arange(-end * MOST_BEATS_A_SECOND // 1, end * MOST_BEATS_A_SECOND)
     beats = beat_times(stretches, numbers)
-    inside = (beats > max(start - EARLY_SECONDS, -LARGEST_NUDGE_SECONDS)) & (beats < end)
+    inside = (beats > start - EARLY_SECONDS) & (beats < end)
     numbers, beats = numbers[inside], beats[inside]
     if len(beats) < FEWEST_BEATS:
         return None
-    beats -= min(beats[0], 0)
-    trust = np.interp(beats, pulse.beats, running_mean(pulse.trust, 8))
+    trust = np.interp(beats, pulse.free, running_mean(pulse.trust, 8))
     places, count = bar_places(rhythm.frames, states, networks, beats, trust, boundaries, len(stretches) == 1)
+    inside = beats > -LARGEST_NUDGE_SECONDS
+    numbers, beats, places = numbers[inside], beats[inside] - min(beats[inside][0], 0), places[inside]
 
     first_beats = [stretch.first_beat for stretch in stretches]
     is_marked = np.isin(numbers, first_beats[1:]) | np.append(True, np.diff(places) % count != 1)

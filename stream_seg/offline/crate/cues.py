@@ -44,6 +44,7 @@ class _Mark:
     name: str = ""
     change_db: float = 0.0
     is_named: bool = False  # by the user
+    is_ending: bool = False  # too late to mix out on, and so worth no button
 
 
 def find_cues(frames: Records, grid: BeatGrid, sections: Labels, *, corrected: bool = False) -> list[CuePoint]:
@@ -90,7 +91,6 @@ def _found_marks(grid: BeatGrid, sections: Labels, weights: Floats) -> list[_Mar
     counts = is_plain | (is_boundary & (np.abs(changes) >= AT_BOUNDARY_DB))
     strength = counts * (np.abs(changes) + np.maximum(steps, 0) / 2) * np.where(changes > 0, 2, 1) * (1 + is_boundary)
     strength += is_boundary
-    strength[1 - SHORTEST_OUTRO_BARS :] *= changes[1 - SHORTEST_OUTRO_BARS :] >= AT_BOUNDARY_DB  # only the ending
     strength[0] = np.inf
     chosen = sorted(
         bar for bar in strongest_peaks(strength, np.arange(len(weights)) * 1.0, SPACING_BARS) if strength[bar]
@@ -127,10 +127,11 @@ def _classify(marks: list[_Mark], weights: Floats) -> None:
             mark.kind = "build"
     last_drop = max((mark.bar for mark in marks if mark.kind == "drop"), default=0)
     closing = [mark for mark in marks if mark.bar > max(last_drop, (1 - OUTRO_SHARE) * len(weights))]
-    if closing:
-        outro = next((mark for mark in closing if mark.kind == "break"), closing[-1])
-        for mark in closing:
-            mark.kind = "outro" if mark is outro else "section"
+    timely = [mark for mark in closing if mark.bar <= len(weights) - SHORTEST_OUTRO_BARS]
+    outro = next((mark for mark in timely if mark.kind == "break"), timely[-1] if timely else None)
+    for mark in closing:
+        mark.kind = "outro" if mark is outro else "section"
+        mark.is_ending = mark not in timely and not mark.is_named
     for mark in marks:
         if mark.is_named:
             said = re.search(rf"\b({'|'.join(_RANKS)})", mark.name.casefold())
@@ -154,8 +155,9 @@ def _with_slots(marks: list[_Mark]) -> list[CuePoint]:
         return mark.is_named, _RANKS[mark.kind] + min(abs(mark.change_db) / 5, 2.5) + min(apart_seconds / 40, 1.5)
 
     hot: list[float] = []
-    for _ in marks[:HOT_CUES]:
-        insort(hot, max((mark for mark in marks if mark.time not in hot), key=importance).time)
+    worthy = [mark for mark in marks if not mark.is_ending]
+    for _ in worthy[:HOT_CUES]:
+        insort(hot, max((mark for mark in worthy if mark.time not in hot), key=importance).time)
     totals, seen = Counter(mark.kind for mark in marks), Counter[CueKind]()
     cues = []
     for mark in marks:

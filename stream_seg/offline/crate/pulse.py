@@ -29,9 +29,10 @@ _PHASES = 96
 
 @dataclass(frozen=True)
 class Pulse:
-    """`beats` are in seconds, within some 20 ms. `trust` is from 0 to 1 for each, and low where nothing is heard."""
+    """Beats in seconds, within some 20 ms. `trust` is from 0 to 1 for each free one, and low where nothing is heard."""
 
-    beats: Floats
+    constant: Floats
+    free: Floats
     trust: Floats
     is_constant: bool
 
@@ -56,10 +57,8 @@ def find_pulse(frames: Records, states: Records, tempo_range: TempoRange) -> Pul
 
     period = _constant_period(onsets, bpm)
     first = _phase(times, strength, period)
-    if _holds(free, trust > 0, times, attacks, first, period):
-        beats = np.arange(first, times[-1], period)
-        return Pulse(beats, np.interp(beats, free, trust), is_constant=True)
-    return Pulse(free, trust, is_constant=False)
+    is_constant = _holds(free, trust > 0, times, attacks, first, period)
+    return Pulse(np.arange(first, times[-1], period), free, trust, is_constant)
 
 
 def _standard(values: Floats) -> Floats:

@@ -16,9 +16,11 @@ BPM_STEPS, ROUNDING_SECONDS = (1, 0.5, 0.1, 0.01), 0.003
 # What a marker must save in squared seconds, summed over beats. Less follows a band more closely, and its slips too.
 MARKER_COST = 0.008
 SHORTEST_STRETCH_BEATS, SHORTEST_BEAT_SECONDS = 4, 0.125
-# A run of beats that are trusted less than this has no tempo of its own, and its neighbour's goes on through it.
-LEAST_TRUST = 0.25
-LONGEST_EXCURSION_BEATS = 40
+# A tempo of its own must meet this share more of the attacks than its neighbour's would, and so many beats' worth.
+LEAST_GAIN, CHANCE_GAIN = 0.2, 3
+SAME_BPM = 0.1
+# A change is sought so far from where the rough beats have it.
+SETTLING_BEATS = 12
 # A tempo is bent to meet the next one's first beat if it misses by less.
 LARGEST_BEND_SECONDS = 0.015
 
@@ -36,9 +38,10 @@ class Stretch(NamedTuple):
 def fit_stretches(pulse: Pulse, envelope: Floats) -> list[Stretch]:
     """Each begins exactly on a beat of the one before, and the tempi have two decimals, as rekordbox's do."""
     rises = _rises(envelope)
-    if pulse.is_constant:
-        return [_constant(pulse.beats, rises)]
-    return _changing(pulse, rises)
+    constant = _constant(pulse.constant, rises)
+    stretches = [constant] if pulse.is_constant else _changing(pulse, rises)
+    # The constant tempo is the more exact, since it also fits what lies between the beats.
+    return [constant] if len(stretches) == 1 and abs(stretches[0].bpm - constant.bpm) < SAME_BPM else stretches
 
 
 def beat_times(stretches: list[Stretch], numbers: Floats) -> Floats:
@@ -76,16 +79,19 @@ def _constant(rough: Floats, rises: Floats) -> Stretch:
 
 
 def _changing(pulse: Pulse, rises: Floats) -> list[Stretch]:
-    around = _around(pulse.beats, rises)
+    around = _around(pulse.free, rises)
     usual = _LAGS[around.sum(axis=0).argmax()]
     near = running_mean(around.T, 3).T * np.exp(-0.5 * ((_LAGS - usual) / 0.015) ** 2)
-    beats, attacks = pulse.beats + _LAGS[near.argmax(axis=1)], near.max(axis=1)
+    beats, attacks = pulse.free + _LAGS[near.argmax(axis=1)], near.max(axis=1)
     weights = pulse.trust * np.minimum(attacks / (np.median(attacks) + 1e-9), 1) + 1e-4
     runs = [slice(first, end) for first, end in pairwise(_partition(beats, weights))]
-    heard = [run for run in runs if weights[run].mean() >= LEAST_TRUST] or runs
+    found = [_Line(np.arange(run.stop - run.start, dtype=float), beats[run], weights[run]) for run in runs]
     lines: list[_Line] = []
-    for run in heard:
-        lines = _with_line(lines, _Line(np.arange(run.stop - run.start, dtype=float), beats[run], weights[run]))
+    for line in _borne_out(found, rises):
+        joined = lines[-1].joined(line) if lines else None
+        lines[-1:] = [joined] if joined else [*lines[-1:], line]
+    for line, later in pairwise(lines):
+        _settle(line, later, rises)
     return _chained(lines)
 
 
@@ -97,6 +103,14 @@ class _Line:
         self.period, self.start = np.polyfit(numbers, times, 1, w=np.sqrt(weights)).tolist()
         self.last = int(numbers[-1])
         self._misfit = weights @ (self.start + numbers * self.period - times) ** 2
+
+    @property
+    def end(self) -> float:
+        return float(self.start + self.last * self.period)
+
+    def between(self, start: float, end: float) -> Floats:
+        first, last = (round((time - self.start) / self.period) for time in (start, end))
+        return np.asarray(self.start + np.arange(first, last + 1) * self.period)
 
     def beats_until(self, later: "_Line") -> int:
         return max(round((later.start - self.start) / self.period), self.last + 1)
@@ -111,14 +125,40 @@ class _Line:
         return both if both._misfit < self._misfit + later._misfit + MARKER_COST else None
 
 
-def _with_line(lines: list[_Line], line: _Line) -> list[_Line]:
-    """A line that takes up an earlier one soon enough replaces those between."""
-    for index in reversed(range(len(lines))):
-        if joined := lines[index].joined(line):
-            return [*lines[:index], joined]
-        if lines[index].beats_until(line) > LONGEST_EXCURSION_BEATS:
-            break
-    return [*lines, line]
+def _attacks(beats: Floats, rises: Floats) -> Floats:
+    return np.asarray(_around(beats, rises)[:, np.abs(_LAGS) < LARGEST_BEND_SECONDS].max(axis=1))
+
+
+def _borne_out(lines: list[_Line], rises: Floats) -> list[_Line]:
+    """Without those through which a stronger neighbour's tempo could as well go on."""
+    met = {line: _attacks(line.between(line.start, line.end), rises) for line in lines}
+    kept = list(lines)
+    for line in sorted(lines, key=lambda line: met[line].sum()):
+        index = kept.index(line)
+        stronger = [each for each in kept[max(index - 1, 0) : index + 2] if met[each].sum() > met[line].sum()]
+        instead = max((_attacks(each.between(line.start, line.end), rises).mean() for each in stronger), default=None)
+        if instead is not None and instead >= met[line].mean() * (1 - LEAST_GAIN - CHANCE_GAIN / len(met[line])):
+            kept.remove(line)
+    return kept
+
+
+def _settle(line: _Line, later: _Line, rises: Floats) -> None:
+    """Move the change to where the attacks leave one line for the other, since rough beats go astray around it."""
+    earliest = line.start + max(line.last - SETTLING_BEATS, SHORTEST_STRETCH_BEATS) * line.period
+    shifts = np.arange(min(np.ceil((earliest - later.start) / later.period), 0), min(SETTLING_BEATS, later.last - 2))
+    ours, theirs = np.arange(line.start, later.start + shifts[-1] * later.period, line.period), shifts * later.period
+    theirs += later.start
+
+    def gathered(beats: Floats) -> Floats:
+        return prefix_sums(np.sqrt(_attacks(beats, rises)))
+
+    counts = np.rint((theirs - line.start) / line.period).astype(np.intp).clip(2, len(ours))
+    gap = np.abs(line.start + counts * line.period - theirs)
+    # By the second, or the faster tempo would win by having more beats. Where both lines meet, no bar is bent.
+    met = gathered(ours)[counts] * line.period - gathered(theirs)[:-1] * later.period
+    bar = 4 * gathered(ours)[-1] / len(ours) * line.period
+    best = int((met - bar * np.minimum(gap / LARGEST_BEND_SECONDS / 2, 1)).argmax())
+    line.last, later.last, later.start = int(counts[best]) - 1, later.last - int(shifts[best]), float(theirs[best])
 
 
 def _chained(lines: list[_Line]) -> list[Stretch]:
@@ -130,7 +170,7 @@ def _chained(lines: list[_Line]) -> list[Stretch]:
             legs += [(count - 1, line.start + (count - 1) * line.period), (1, later.start)]
         else:
             legs.append((count, later.start))
-    legs.append((lines[-1].last, lines[-1].start + lines[-1].last * lines[-1].period))
+    legs.append((lines[-1].last, lines[-1].end))
     stretches, number, time = [], 0, lines[0].start
     for count, end in legs:
         seconds = max(end - time, count * SHORTEST_BEAT_SECONDS)
