@@ -13,6 +13,11 @@ if TYPE_CHECKING:
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+# Where it is not given, it is None, which leaves the matter to the settings file.
+link_option = click.option(
+    "--link", is_flag=True, default=None, help="Lead Ableton Link software with the music's tempo and bar."
+)
+
 
 def show_options(function: F) -> F:
     for option in (
@@ -24,10 +29,10 @@ def show_options(function: F) -> F:
     return function
 
 
-def load_show(config: Path | None, osc: str | None, broker: str | None) -> "Settings":
+def load_show(config: Path | None, osc: str | None, broker: str | None, link: bool | None = None) -> "Settings":
     from stream_seg.config.load import load_settings
 
-    settings = load_settings(config, ["-"], {"show": {"osc": osc}, "mqtt": {"broker": broker}})
+    settings = load_settings(config, ["-"], {"show": {"osc": osc, "link": link}, "mqtt": {"broker": broker}})
     if not settings.show.outputs:
         raise SettingsError("there is nowhere to send to; give --osc HOST:PORT, or --config with [show.outputs.NAME]")
     return settings

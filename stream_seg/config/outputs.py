@@ -23,6 +23,7 @@ from stream_seg.errors import suggestion
 from stream_seg.events import LookName
 
 MIDI_SYSTEMS = {"alsa": "LINUX_ALSA", "jack": "UNIX_JACK", "coremidi": "MACOSX_CORE"}
+LINK_TAKES_NO_ACTIONS = "Ableton Link carries only the tempo and the bar"
 
 
 class OutputSettings(Table, frozen=True, kw_only=True, tag_field="type"):
@@ -68,17 +69,33 @@ class OscSettings(OutputSettings, frozen=True, kw_only=True, tag="osc"):
 class Os2lSettings(OutputSettings, frozen=True, kw_only=True, tag="os2l"):
     action = Os2lAction
 
-    to: str = "127.0.0.1:9996"
+    to: str | None = None  # None: look for it
+    receiver: Annotated[str, Meta(min_length=1, max_length=255)] | None = None  # an announced name, or its computer's
     beats: bool = True
     # QLC+ loses messages that it reads together. More spacing survives a busier desk, and delays a cue behind a beat.
     spacing_seconds: Annotated[float, Meta(ge=0, le=0.2)] = 0.025
 
     def __post_init__(self) -> None:
-        parse_peer(self.to)
+        if self.to is not None:
+            parse_peer(self.to)
+            if self.receiver is not None:
+                raise ValueError("give either to, which is an address, or receiver, which is a name to look for")
 
     @property
     def keeps_time(self) -> bool:
         return self.beats
+
+
+class LinkSettings(OutputSettings, frozen=True, kw_only=True, tag="link"):
+    action = Action
+
+    def __post_init__(self) -> None:
+        if self.looks:
+            raise ValueError(f"{LINK_TAKES_NO_ACTIONS}, so it has no looks")
+
+    @property
+    def keeps_time(self) -> bool:
+        return True
 
 
 class MidiSettings(OutputSettings, frozen=True, kw_only=True, tag="midi"):
@@ -118,7 +135,7 @@ class HttpSettings(OutputSettings, frozen=True, kw_only=True, tag="http"):
 
 OUTPUT_TYPES: dict[str, type[OutputSettings]] = {
     str(table.__struct_config__.tag): table
-    for table in (OscSettings, Os2lSettings, MidiSettings, MqttTopicSettings, HttpSettings)
+    for table in (OscSettings, Os2lSettings, MidiSettings, MqttTopicSettings, HttpSettings, LinkSettings)
 }
 
 

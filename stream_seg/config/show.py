@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta, field
 from msgspec.structs import replace
 
-from stream_seg.config.outputs import OUTPUT_TYPES, OscSettings, OutputSettings
+from stream_seg.config.outputs import LINK_TAKES_NO_ACTIONS, OUTPUT_TYPES, LinkSettings, OscSettings, OutputSettings
 from stream_seg.config.rules import RuleSettings, listed
 from stream_seg.config.table import Table, convert
 from stream_seg.errors import suggestion
@@ -16,6 +16,7 @@ from stream_seg.errors import suggestion
 MAX_OUTPUTS = 64
 MAX_RULES = 1_000
 OSC_OUTPUT = "osc"  # the name of the output that `--osc` makes
+LINK_OUTPUT = "link"  # and `--link`
 
 # A rule of its own for each address, so that none holds another back.
 DEFAULT_OSC_RULES = (
@@ -37,6 +38,7 @@ class ShowSettings(Table, frozen=True, dict=True):
     """Outputs and rules are converted one by one, so that a message can name the output or count to the rule."""
 
     osc: str | None = None
+    link: bool = False
     output_tables: Annotated[dict[str, dict[str, Any]], Meta(max_length=MAX_OUTPUTS)] = field(
         name="outputs", default_factory=dict
     )
@@ -47,13 +49,20 @@ class ShowSettings(Table, frozen=True, dict=True):
 
     @cached_property
     def outputs(self) -> dict[str, OutputSettings]:
-        """With the one for `osc`. Where the file has an OSC output of that name, `osc` redirects it."""
+        """With those for `osc` and `link`. Where the file has an OSC output of that name, `osc` redirects it."""
         tables = dict(self.output_tables)
         if self.osc is not None:
             table = tables.get(OSC_OUTPUT, {"type": "osc", "default_addresses": True})
             if table.get("type") != "osc":
                 raise ValueError(f"the output named {OSC_OUTPUT!r} is of another type; rename it")
             tables[OSC_OUTPUT] = table | {"to": self.osc}
+        links = [name for name, table in tables.items() if table.get("type") == "link"]
+        if len(links) > 1:
+            raise ValueError(f"a network has one Link session, so keep one of the outputs {', '.join(links)}")
+        if self.link and not links:
+            if LINK_OUTPUT in tables:
+                raise ValueError(f"the output named {LINK_OUTPUT!r} is of another type; rename it")
+            tables[LINK_OUTPUT] = {"type": "link"}
         outputs = {}
         for name, table in tables.items():
             with _blaming(f"output {name!r}"):
@@ -91,12 +100,15 @@ class ShowSettings(Table, frozen=True, dict=True):
         return [*(rule for rule in self.rules if rule.output == name), *defaults]
 
     def _output_of(self, rule: RuleSettings) -> str:
-        if not self.outputs:
+        names = [name for name, output in self.outputs.items() if not isinstance(output, LinkSettings)]
+        if self.outputs and (not names or rule.output in self.outputs.keys() - names):
+            raise ValueError(f"{LINK_TAKES_NO_ACTIONS}, so a rule needs an output of another type")
+        if not names:
             raise ValueError("there is no output; add a [show.outputs.NAME] table, or give --osc HOST:PORT")
         if rule.output is None:
-            if len(self.output_tables) > 1:
-                raise ValueError(f"say which output it uses: {', '.join(self.outputs)}")
-            return next(iter(self.outputs))
+            if len(self.output_tables.keys() & names) > 1:
+                raise ValueError(f"say which output it uses: {', '.join(names)}")
+            return names[0]
         if rule.output not in self.outputs:
             raise ValueError(f"unknown output {rule.output!r}; {suggestion(rule.output, self.outputs)}")
         return rule.output

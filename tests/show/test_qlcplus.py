@@ -10,8 +10,9 @@ import soundfile
 
 from stream_seg.demo import piece
 from tests.show.stage import boundary, content, cue, energy, staged, until
+from tests.support.namespace import rerun_in_private_network
 from tests.support.programs import running_stream_seg, stream_seg, wait_until
-from tests.support.qlcplus import QlcPlus, rerun_in_private_network
+from tests.support.qlcplus import QlcPlus
 
 DARK, BLUE, GREEN, RED = (0, 0, 0), (0, 0, 255), (0, 255, 0), (255, 0, 0)
 ORANGE, WHITE, VIOLET = (255, 128, 0), (255, 220, 160), (60, 0, 90)

@@ -88,7 +88,7 @@ def test_a_wrong_rule_is_refused(output, rule, says):
         ('[show]\nosc = "localhost:77000"', "HOST:PORT"),
         ('[show]\nosc = "udp://localhost:7700"', "HOST:PORT"),
         (f"[[show.rules]]\n{PULSE}", "there is no output"),
-        ('[show.outputs.a]\ntype = "dmx"', "osc, os2l, midi, mqtt, http"),
+        ('[show.outputs.a]\ntype = "dmx"', "osc, os2l, midi, mqtt, http, link"),
         ('[show.outputs.a]\nto = "localhost:1"', "type"),
         ('[show.outputs.a]\ntype = "osc"\nto = "localhost:1"\ndelay = 1', "output 'a': unknown setting 'delay'"),
         ('[show.outputs.a]\ntype = "midi"\nsystem = "jak"', "did you mean 'jack'"),

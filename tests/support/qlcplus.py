@@ -1,42 +1,19 @@
 """A real QLC+ without a screen. It listens on every interface, so it only runs in a network namespace of its own."""
 
-import os
 import socket
-import subprocess
-import sys
 import threading
 from importlib.resources import files
 
 from websockets.sync.client import connect
 
-from tests.support.programs import is_listening, require, unavailable
+from tests.support.namespace import is_in_private_network
+from tests.support.programs import is_listening, require
 from tests.support.servers import Server
 
 WEB_PORT, OS2L_PORT = 9999, 9996
 _SACN_PORT, _SACN_HEADER_BYTES = 5599, 126
 _SACN = f"""<Output Plugin="E1.31" UID="127.0.0.1" Line="0">
 <PluginParameters multicast="0" ucastIP="127.0.0.1" ucastPort="{_SACN_PORT}"/></Output>"""
-_INSIDE = "STREAM_SEG_TEST_NAMESPACE"
-
-
-def rerun_in_private_network(request):
-    """Run this very test again where loopback is the only interface. False if that is where we are."""
-    if os.environ.get(_INSIDE):
-        return False
-    require("qlcplus", "qlcplus")
-    unshare = [require("unshare", "util-linux"), "--net", *(["--map-root-user"] if os.getuid() else [])]
-    if subprocess.run([*unshare, "true"], capture_output=True).returncode:
-        unavailable("needs permission to make a network namespace")
-    script = ["sh", "-c", '"$0" link set lo up && exec "$@"', require("ip", "iproute2")]
-    done = subprocess.run(
-        [*unshare, *script, sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", request.node.nodeid],
-        cwd=request.config.rootpath,
-        env=os.environ | {_INSIDE: "1", "STREAM_SEG_NO_SKIPS": "1"},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return True
 
 
 class QlcPlus(Server):
@@ -47,7 +24,7 @@ class QlcPlus(Server):
     """
 
     def __init__(self, home):
-        assert os.environ.get(_INSIDE), "call rerun_in_private_network first"
+        assert is_in_private_network(), "call rerun_in_private_network first"
         shipped = (files("stream_seg.configs") / "qlcplus.qxw").read_text()
         (workspace := home / "patched.qxw").write_text(shipped.replace("</Universe>", f"{_SACN}</Universe>", 1))
         self.call = [require("qlcplus", "qlcplus"), "--nowm", "--nogui", "--operate", "--web", "--open", str(workspace)]

@@ -8,7 +8,14 @@ from stream_seg.sinks.show.output import Output
 from stream_seg.sinks.show.router import Router
 
 # Each class is in the module named after its type, imported only when the show has such an output.
-_CLASSES = {"osc": "OscOutput", "os2l": "Os2lOutput", "midi": "MidiOutput", "mqtt": "MqttOutput", "http": "HttpOutput"}
+_CLASSES = {
+    "osc": "OscOutput",
+    "os2l": "Os2lOutput",
+    "midi": "MidiOutput",
+    "mqtt": "MqttOutput",
+    "http": "HttpOutput",
+    "link": "LinkOutput",
+}
 
 
 def create(hub: Hub) -> list[Sink]:

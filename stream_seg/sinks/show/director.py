@@ -11,7 +11,7 @@ LONGEST_SECONDS = 32.0
 MOST_OPEN_CUES = 16
 
 LOOK_OF_KIND: dict[str, LookName] = {"drop": "drop", "break": "break", "silence": "break"}
-_TALK = ("speech", "applause")
+TALK = ("speech", "applause")
 
 
 class Director:
@@ -44,7 +44,7 @@ class Director:
             case Energy():
                 self._has_energy = True
             case Content() if event.content != "music":
-                self._pause_look = "talk" if event.content in _TALK else "idle"
+                self._pause_look = "talk" if event.content in TALK else "idle"
         if isinstance(event, Energy | Content):
             if not self._is_song:
                 self._paused_time = max(self._paused_time, event.time)

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -10,6 +11,9 @@ from stream_seg.events import Beat
 from stream_seg.sinks.base import Hub
 from stream_seg.sinks.show.output import Output
 from stream_seg.sinks.show.wire import Message
+
+if TYPE_CHECKING:
+    from stream_seg.sinks.show.os2l_search import ReceiverSearch
 
 CONNECT_SECONDS = 2.0
 UNANSWERED_MILLISECONDS = 1_000  # the system gives up on a pulled cable, rather than delivering old cues later
@@ -21,22 +25,43 @@ class Os2lOutput(Output, asyncio.Protocol):
     """What the peer sends back, feedback for a controller's lamps, is read and ignored."""
 
     def __init__(self, hub: Hub, name: str, settings: Os2lSettings) -> None:
-        super().__init__(hub, name, settings, f"OS2L to {settings.to}")
+        wanted = settings.to or settings.receiver
+        self._wanted = f"OS2L to {wanted}" if wanted else "OS2L"
+        super().__init__(hub, name, settings, self._wanted)
         self.spacing_seconds = settings.spacing_seconds
-        self._host, self._port = parse_peer(settings.to)
+        self._to = settings.to
+        self._search: ReceiverSearch | None = None
+        if settings.to is None:
+            from stream_seg.sinks.show import os2l_search  # slow to import
+
+            self._search = os2l_search.ReceiverSearch(settings.receiver, self._open)
         self._transport: asyncio.Transport | None = None
         self._position = -1
         self._announced_bpm = 0.0
 
+    async def run(self) -> None:
+        try:
+            await super().run()
+        finally:
+            if self._search:
+                await self._search.end()
+
     async def connect(self) -> None:
+        if self._search:
+            self.name_peer(self._wanted)
+            self.name_peer(f"OS2L to {await self._search.connect()}")
+        elif self._to:
+            await self._open(*parse_peer(self._to))
+        self.report(None)
+
+    async def _open(self, host: str, port: int) -> None:
         async with asyncio.timeout(CONNECT_SECONDS):
             self._transport, _ = await asyncio.get_running_loop().create_connection(
-                lambda: self, self._host, self._port, happy_eyeballs_delay=0.1
+                lambda: self, host, port, happy_eyeballs_delay=0.1
             )
         if hasattr(socket, "TCP_USER_TIMEOUT"):
             tcp = self._transport.get_extra_info("socket")
             tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, UNANSWERED_MILLISECONDS)
-        self.report(None)
 
     def check(self) -> None:
         if self._transport is None or self._transport.is_closing():

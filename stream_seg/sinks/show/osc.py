@@ -57,6 +57,8 @@ class OscOutput(Output, asyncio.DatagramProtocol):
 
     def error_received(self, exc: Exception) -> None:
         self._stop_recovery()
+        if isinstance(exc, ConnectionResetError):  # Windows' word for a closed UDP port
+            exc = ConnectionRefusedError()
         self.report(describe(exc) if isinstance(exc, OSError) else str(exc))
 
     def close(self) -> None:

@@ -31,7 +31,7 @@ class Rejection(Exception):
 
 @dataclass(eq=False, slots=True)
 class Parcel:
-    """The messages of one firing. Times are on the monotonic clock."""
+    """The messages of one firing. Times are `perf_counter`'s, since `monotonic` is coarse on Windows."""
 
     source: str
     messages: Sequence[Message]
@@ -97,7 +97,7 @@ class Output(Sink):
 
     def submit(self, source: str, messages: Sequence[Message], fresh_seconds: float) -> Parcel:
         """Queue messages, which are dropped unless they can leave within `fresh_seconds` of their time."""
-        due = time.monotonic() + (0.0 if self.hub.fast else self.settings.delay_seconds)
+        due = time.perf_counter() + (0.0 if self.hub.fast else self.settings.delay_seconds)
         parcel = Parcel(source, messages, due, math.inf if self.hub.fast else due + fresh_seconds)
         self._queue.extend((parcel, message) for message in messages)
         while len(self._queue) > QUEUE_MESSAGES:
@@ -128,6 +128,12 @@ class Output(Sink):
                 if command.concerns(parcel.source):
                     self.withdraw(parcel)
             self._queue = deque(entry for entry in self._queue if not command.concerns(entry[0].source))
+
+    def name_peer(self, peer: str) -> None:
+        """For outputs that learn only as they run whom they reach."""
+        self._peer = peer
+        if self.status.healthy:
+            self.status.detail = peer
 
     def report(self, trouble: str | None) -> None:
         """Say how the peer is doing. The user hears of changes only."""
@@ -176,7 +182,7 @@ class Output(Sink):
             self._changed.clear()
             self.check()
             self._discard_stale()
-            now = time.monotonic()
+            now = time.perf_counter()
             release = min(self._held, key=lambda message: self._held[message].until, default=None)
             release_due = math.inf if release is None else self._held[release].until
             press_due = self._queue[0][0].due if self._queue else math.inf
@@ -203,7 +209,7 @@ class Output(Sink):
         if message.release is not None:
             # Noted first: if sending fails halfway, the release follows on the next connection.
             hold_seconds = 0.0 if self.hub.fast else message.hold_seconds
-            self._held[message.release] = _Hold(parcel, time.monotonic() + hold_seconds)
+            self._held[message.release] = _Hold(parcel, time.perf_counter() + hold_seconds)
         try:
             await self.send(message.content)
         except Rejection as rejection:
@@ -224,7 +230,7 @@ class Output(Sink):
         del self._held[release]
 
     def _discard_stale(self) -> None:
-        now = time.monotonic()
+        now = time.perf_counter()
         while self._queue and (self._queue[0][0].dropped or self._queue[0][0].expires < now):
             self._drop(self._queue.popleft()[0])
 
