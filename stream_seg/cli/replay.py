@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from stream_seg.cli.show_options import load_show, show_options
+from stream_seg.cli.show_options import link_option, load_show, show_options
 from stream_seg.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ def _seconds(context: click.Context, option: click.Parameter, text: str | None) 
 @click.command("replay", short_help="Play a journal back through the rules, for rehearsal.")
 @click.argument("journal", type=click.Path(path_type=Path), required=False)
 @show_options
+@link_option
 @click.option("--list", "listing", is_flag=True, help="List the journal's runs, and stop.")
 @click.option("--run", "number", type=click.IntRange(1), metavar="N", help="Which run to play.  [default: the last]")
 @click.option("--from", "start", callback=_seconds, metavar="TIME", help="Begin this far into the run, such as 12:30.")
@@ -49,7 +50,8 @@ def command(journal: Path | None, listing: bool, number: int | None, fast: bool,
     from stream_seg.pipeline.rehearsal import Rehearsal
 
     config = options["config"]
-    settings = load_settings(config, ["-"]) if listing else load_show(config, options["osc"], options["broker"])
+    flags = {name: options[name] for name in ("osc", "broker", "link")}
+    settings = load_settings(config, ["-"]) if listing else load_show(config, **flags)
     if journal is None and settings.journal.path not in (None, "none"):
         journal = Path(str(settings.journal.path))
     known = runs(journal)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stream_seg import system
+from stream_seg.cli.show_options import link_option
 from stream_seg.config.names import is_path
 from stream_seg.errors import SettingsError
 
@@ -78,6 +79,7 @@ def _recording(context: click.Context, option: click.Parameter, path: str | None
 @click.option("--start", callback=_start, metavar="WHEN", help="With --fast: when an archive file was on air.")
 @click.option("--web", callback=_port, metavar="PORT|none", help="The live page's port.  [default: 8642]")
 @click.option("--osc", metavar="HOST:PORT", help="Send pulses for cues, boundaries and beats to a lighting desk.")
+@link_option
 @click.option("--journal", metavar="FOLDER|none", help="Where the journal is kept.")
 @click.option(
     "--record",
@@ -144,7 +146,7 @@ def _as_settings(options: dict[str, Any]) -> dict[str, Any]:
         },
         "input": named("channels", "rate", "raw", "raw_channels", "title_encoding", "start"),
         "mqtt": named("broker"),
-        "show": named("osc"),
+        "show": named("osc", "link"),
         "web": {"port": options["web"]},
         "journal": {"path": options["journal"]},
     }

@@ -32,7 +32,24 @@ def test_chosen_software_gets_what_its_recipe_gives(name):
     recipe, shipped = RECIPES[name], load((CONFIGS / f"{name}.toml").read_text()).show
     chosen = load(after("", changes.UseSoftware(name, recipe.address_in(recipe.output)))).show
     assert (chosen.outputs, chosen.rules) == (shipped.outputs, shipped.rules)
-    assert len({recipe.value_of(action) for action in recipe.output["looks"].values()} - {None}) == 6
+    values = {recipe.value_of(action) for action in recipe.output.get("looks", {}).values()}
+    assert len(values - {None}) == (6 if recipe.noun else 0)
+
+
+def test_link_comes_and_goes_and_leaves_the_rules_alone():
+    text = '[show.outputs.desk]\ntype = "os2l"\nbeats = false\n[[show.rules]]\nsend = { button = "a" }\n'
+    by_hand = '[show.outputs.link]\ntype = "link"\n' + text
+    assert load(after(by_hand, changes.RemoveSoftware("link"))).show.rules == load(text).show.rules
+    used = after(text, changes.UseSoftware("resolume-link", "10.0.0.5"), changes.ChooseInput("USB", ()))
+    used = after(used, changes.AddStation("radio", "http://radio.example/"))
+    assert load(used).show.outputs["link"].source == "input"
+    assert list(load(after(used, changes.RemoveSoftware("resolume-link"))).show.outputs) == ["desk"]
+
+
+def test_a_receiver_is_named_and_then_looked_for_on_this_computer_again():
+    named = after("", changes.UseSoftware("soundswitch", " Booth PC "))
+    assert load(named).show.outputs["soundswitch"].receiver == "Booth PC"
+    assert load(after(named, changes.UseSoftware("soundswitch", ""))).show.outputs["soundswitch"].receiver is None
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])

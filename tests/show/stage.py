@@ -1,6 +1,7 @@
 """The show's sinks on a made-up hub, with made-up events and receivers on loopback."""
 
 import asyncio
+import json
 import time
 import tomllib
 from contextlib import asynccontextmanager
@@ -141,3 +142,23 @@ async def osc_receiver(port=0):
         yield receiver
     finally:
         transport.close()
+
+
+@asynccontextmanager
+async def os2l_receiver(port, host="127.0.0.1"):
+    """Keeps each read apart, as QLC+ does."""
+    reads, writers = [], []
+
+    async def serve(reader, writer):
+        writers.append(writer)
+        while data := await reader.read(4096):
+            reads.append(json.loads(data))
+
+    server = await asyncio.start_server(serve, host, port)
+    try:
+        yield reads
+    finally:
+        server.close()
+        for writer in writers:
+            writer.close()
+            await writer.wait_closed()

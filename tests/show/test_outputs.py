@@ -13,7 +13,7 @@ from aiohttp import web
 from stream_seg.commands import Mute
 from stream_seg.sinks.base import OutputStatus
 from stream_seg.sinks.show.output import QUEUE_MESSAGES
-from tests.show.stage import beats, boundary, cancel, cue, osc_receiver, staged, title, until, upcoming
+from tests.show.stage import beats, boundary, cancel, cue, os2l_receiver, osc_receiver, staged, title, until, upcoming
 from tests.support.programs import free_port
 
 PATIENT = "late_seconds = 60"  # for a busy machine, where lateness is not what is tested
@@ -21,26 +21,6 @@ PATIENT = "late_seconds = 60"  # for a busy machine, where lateness is not what 
 
 def osc(to, *rule, output=""):
     return f'[show.outputs.desk]\ntype = "osc"\nto = "{to}"\n{output}\n[[show.rules]]\n' + "\n".join(rule)
-
-
-@asynccontextmanager
-async def os2l_receiver(port):
-    """Keeps each read apart, as QLC+ does."""
-    reads, writers = [], []
-
-    async def serve(reader, writer):
-        writers.append(writer)
-        while data := await reader.read(4096):
-            reads.append(json.loads(data))
-
-    server = await asyncio.start_server(serve, "127.0.0.1", port)
-    try:
-        yield reads
-    finally:
-        server.close()
-        for writer in writers:
-            writer.close()
-            await writer.wait_closed()
 
 
 @asynccontextmanager

@@ -15,7 +15,7 @@ _START = 'mount -t tmpfs none /run && mount --bind "$1" /etc/avahi && exec "$0" 
 
 
 class Avahi(Server):
-    """`OTHER_ADDRESS` can be listened on and reached, but belongs to no interface, and so passes for another computer's."""
+    """`OTHER_ADDRESS` can be reached, but belongs to no interface, and so passes for another computer's."""
 
     def __init__(self, folder):
         assert is_in_private_network(), "Avahi multicasts on every interface"

@@ -37,7 +37,7 @@ class Peer:
         return rows[(start <= rows[:, TIME]) & (rows[:, TIME] <= end)]
 
     def set_tempo(self, bpm):
-        self._program.process.stdin.write(f"{bpm}\n".encode())
+        self._program.process.stdin.write(f"{bpm}\n")
         self._program.process.stdin.flush()
 
     def bar_errors(self, beats, delay_seconds=0.0):

@@ -8,7 +8,8 @@ from stream_seg.events import Beat
 from stream_seg.sinks.show.beat_grid import BeatGrid, GridKeeper
 
 # A small error is made good over EASY_SECONDS, which keeps the tempo true. What exceeds it goes in FIRM_SECONDS.
-SMALL_ERROR_SECONDS, EASY_SECONDS, FIRM_SECONDS = 0.008, 20.0, 1.2
+SMALL_ERROR_SECONDS, EASY_SECONDS, FIRM_SECONDS = 0.008, 20.0, 2.5
+URGENT_SECONDS = 0.03  # so much more is made good twice as fast
 SETTLED = 1 / 3  # a less steady grid has no true tempo to keep, so a small error is smaller there
 MOST_BEND = 0.03
 MOST_BPM_PER_SECOND = 4.0  # faster than a DJ's hand on the pitch
@@ -98,5 +99,6 @@ class Steering:
 
 def _bend(behind_seconds: float, steadiness: float) -> float:
     size = abs(behind_seconds)
-    bend = size / EASY_SECONDS + max(size - SMALL_ERROR_SECONDS * min(steadiness / SETTLED, 1.0), 0.0) / FIRM_SECONDS
+    excess = max(size - SMALL_ERROR_SECONDS * min(steadiness / SETTLED, 1.0), 0.0)
+    bend = size / EASY_SECONDS + excess / FIRM_SECONDS * (1 + excess / URGENT_SECONDS)
     return math.copysign(min(bend, MOST_BEND), behind_seconds)

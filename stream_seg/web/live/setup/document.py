@@ -62,6 +62,11 @@ class _Document:
     def _rules(self) -> Any:
         return self.root.get("show", {}).get("rules", [])
 
+    @property
+    def _default_output(self) -> str:
+        """That of a rule which names none."""
+        return next((name for name, table in self._outputs.items() if table.get("type") != "link"), "osc")
+
     def choose_input(self, change: changes.ChooseInput) -> None:
         url = DEVICE_PREFIX + change.name
         if (index := self._input_index()) is None:
@@ -94,17 +99,24 @@ class _Document:
             raise SettingsError(f"the settings file has an output of your own named {recipe.output_name!r}")
         if recipe.address_in(table) != recipe.address_in({key: value}):  # or a login in the URL would be lost
             table[key] = value
+            if not value:
+                del table[key]
         if recipe.output_name == "osc":
             self.root["show"].pop("osc", None)  # it would overrule the address
 
     def remove_software(self, recipe: Recipe) -> None:
         self._table_of(recipe)
         for index in reversed(range(len(self._rules))):
-            if self._rules[index].get("output", recipe.output_name) == recipe.output_name:
+            if self._rules[index].get("output", self._default_output) == recipe.output_name:
                 del self._rules[index]
         del self.root["show"]["outputs"][recipe.output_name]
+        for name, table in recipe.further_outputs.items():
+            if self._outputs.get(name, {}).get("type") == table["type"]:
+                del self.root["show"]["outputs"][name]
 
     def set_looks(self, recipe: Recipe, change: changes.SetLooks) -> None:
+        if not recipe.noun:
+            raise SettingsError(f"{recipe.title} takes no looks here")
         looks = self._table_of(recipe)["looks"]
         for look, typed in change.looks.items():
             if value := typed.strip():
@@ -137,12 +149,16 @@ class _Document:
 
     def _add_output(self, recipe: Recipe) -> Any:
         for rule in self._rules:  # with a second output, a rule must say which one it means
-            rule.setdefault("output", next(iter(self._outputs), "osc"))
+            rule.setdefault("output", self._default_output)
         table = _table({key: value for key, value in recipe.output.items() if key != "looks"})
-        table["looks"] = _table(recipe.output["looks"])
+        if "looks" in recipe.output:
+            table["looks"] = _table(recipe.output["looks"])
         self.root.setdefault("show", tomlkit.table(is_super_table=True))
         self.root["show"].setdefault("outputs", tomlkit.table(is_super_table=True))
         self.root["show"]["outputs"][recipe.output_name] = table
+        for name, further in recipe.further_outputs.items():
+            if all(present.get("type") != further["type"] for present in self._outputs.values()):
+                self.root["show"]["outputs"].setdefault(name, _table(further))
         for rule in recipe.rules:
             self.root["show"].setdefault("rules", tomlkit.aot()).append(_table(rule))
         return self._outputs[recipe.output_name]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from importlib.resources import files
 from operator import getitem
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from stream_seg.config.outputs import parse_peer
@@ -29,11 +29,11 @@ class Recipe:
 
     name: str
     title: str
-    noun: str  # what the software calls a look
-    keys: tuple[str, ...]
-    template: str
-    form: tuple[str, str]  # a pattern for the value, and the same in words
-    steps: tuple[str, ...]
+    noun: str = ""  # what the software calls a look, if it takes any
+    keys: tuple[str, ...] = ()
+    template: str = "{}"
+    form: tuple[str, str] = _NAME  # a pattern for the value, and the same in words
+    steps: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         _read_show(self.name)  # now, while this module is imported off the event loop
@@ -51,21 +51,37 @@ class Recipe:
         return dict(self._show["outputs"][self.output_name])
 
     @property
+    def further_outputs(self) -> dict[str, dict[str, Any]]:
+        """Those that come and go with the first."""
+        return {name: dict(table) for name, table in self._show["outputs"].items() if name != self.output_name}
+
+    @property
+    def asks_for(self) -> Literal["address", "name"] | None:
+        """An OS2L receiver with no address is found by its name, and Link finds its peers by itself."""
+        if self.output.keys() & {"to", "url"}:
+            return "address"
+        return "name" if self.output["type"] == "os2l" else None
+
+    @property
     def rules(self) -> list[dict[str, Any]]:
         return [{"output": self.output_name} | rule for rule in self._show.get("rules", ())]
 
     def made(self, table: Any) -> bool:
         """Whether this table, which has the name of the recipe's output, is that output."""
-        return table is not None and table.get("type") == self.output["type"] and "looks" in table
+        return table is not None and table.get("type") == self.output["type"] and ("looks" in table or not self.noun)
 
     def address_in(self, table: dict[str, Any]) -> str:
         """Never more than host and port, since the rest of a URL may be a password."""
+        if self.asks_for != "address":
+            return str(table.get("receiver") or "")
         if "url" not in table:
-            return str(table.get("to", self.output["to"]))
+            return str(table.get("to") or self.output["to"])
         return ("https://" if table["url"].startswith("https:") else "") + host_of(table["url"])
 
     def address_setting(self, typed: str) -> tuple[str, str]:
         """The key and the value for what a user has typed. Without a port, it is the recipe's."""
+        if self.asks_for != "address":
+            return "receiver", typed.strip() if self.asks_for else ""
         typed, usual = typed.strip(), urlsplit(self.output.get("url") or f"//{self.output['to']}")
         url = typed if is_url(typed) else f"http://{typed}"
         parts = urlsplit(url) if is_web_address(url) else None
@@ -110,6 +126,8 @@ _WORKSPACE = (
     "Under Inputs/Outputs, tick your DMX interface as the first universe's output.",
     "Add your fixtures, and edit the six scenes.",
 )
+_RESOLUME = ("column", ("address",), "/composition/columns/{}/connect", _NUMBER)
+_RESOLUME_STEPS = ("In Resolume, turn on Preferences > OSC > OSC Input.", "Fill a column with clips for each look.")
 _RECIPES = (
     Recipe(
         "qlcplus", "QLC+", "cue list", ("pulse",), "/look/{}", (r"[A-Za-z0-9_-]{1,100}", "one word, such as drop"),
@@ -120,9 +138,10 @@ _RECIPES = (
         "ledfx", "LedFx", "scene", ("json", "id"), "{}", _NAME,
         ("In LedFx, save a scene for each look.", "Name them drop, break, calm, peak, talk and idle, or as below."),
     ),
+    Recipe("resolume", "Resolume", *_RESOLUME, _RESOLUME_STEPS),
     Recipe(
-        "resolume", "Resolume", "column", ("address",), "/composition/columns/{}/connect", _NUMBER,
-        ("In Resolume, turn on Preferences > OSC > OSC Input.", "Fill a column with clips for each look."),
+        "resolume-link", "Resolume with Link", *_RESOLUME,
+        (*_RESOLUME_STEPS, "Turn on Link in Resolume. Its clips then keep to the music's tempo and bar."),
     ),
     Recipe(
         "companion", "Bitfocus Companion", "button", ("address",), "/location/{}/press",
@@ -135,6 +154,20 @@ _RECIPES = (
     Recipe(
         "wled", "WLED", "preset", ("json", "ps"), "{}", _NUMBER,
         ("On the WLED device, save a preset for each look.", "Its address is the one that its own page opens at."),
+    ),
+    Recipe(
+        "soundswitch", "SoundSwitch",
+        steps=(
+            "Start SoundSwitch in Performance mode. It is found by itself, and gets each beat by OS2L.",
+            "If its Autoloops do not follow, use Ableton Link.",
+        ),
+    ),
+    Recipe(
+        "link", "Ableton Link",
+        steps=(
+            "Turn on Link in your software, on this computer or on the same network.",
+            "While music plays, all Link software on that network follows its tempo and bar.",
+        ),
     ),
 )  # fmt: skip
 RECIPES = {recipe.name: recipe for recipe in _RECIPES}

@@ -109,12 +109,12 @@ class Setup:
         show = self._hub.settings.show
         is_used = recipe.made(show.output_tables.get(recipe.output_name))
         table = msgspec.structs.asdict(show.outputs[recipe.output_name]) if is_used else recipe.output
-        looks = table["looks"]
+        looks, names = table.get("looks", {}), get_args(LookName) if recipe.noun else ()
         return {
-            **{key: getattr(recipe, key) for key in ("name", "title", "noun", "steps", "output_name")},
+            **{key: getattr(recipe, key) for key in ("name", "title", "noun", "steps", "output_name", "asks_for")},
             "is_used": is_used,
             "address": recipe.address_in(table),
-            "looks": {look: recipe.value_of(looks[look]) if look in looks else "" for look in get_args(LookName)},
+            "looks": {look: recipe.value_of(looks[look]) if look in looks else "" for look in names},
         }
 
     async def _change(self, request: web.Request) -> web.StreamResponse:

@@ -12,6 +12,10 @@ const MOMENTS = {
   talk: "somebody speaks",
   idle: "nothing is playing",
 };
+const QUESTIONS = {
+  address: { label: "Its address", hint: "127.0.0.1 means the computer that runs stream-seg." },
+  name: { label: "Its computer's name", hint: "Leave that empty if it is the computer that runs stream-seg." },
+};
 // A change replaces the outputs, whose counts reach the page with the feed's next message.
 const FEED_MS = 600;
 
@@ -28,7 +32,7 @@ export function bindSoftware(sendCommand) {
   onSubmit(byId("address-form"), () => {
     // What was sent, or refused, at the old address says nothing about the new one.
     for (const fired of byId("looks").querySelectorAll(".result")) showResult(fired, "");
-    return change(result, { change: "software", recipe: recipe.name, address: byId("address").value }, `${recipe.title} is in use. Fire a look to try it.`);
+    return change(result, { change: "software", recipe: recipe.name, address: byId("address").value }, `${recipe.title} is in use. ${recipe.noun ? "Fire a look to try it." : "Its state is shown with the outputs."}`);
   });
   byId("remove-software").onclick = async () => {
     await change(result, { change: "remove_software", recipe: recipe.name }, `${recipe.title} gets nothing any more.`);
@@ -72,8 +76,15 @@ export function showSoftware(software) {
   fillList(byId("steps"), recipe.steps, (step) => element("li", step));
   byId("workspace").hidden = !recipe.name.startsWith("qlcplus");
   offer(byId("address"), recipe.address);
-  setText("use-software", recipe.is_used ? "Change the address" : `Use ${recipe.title}`);
-  byId("remove-software").hidden = byId("looks-part").hidden = !recipe.is_used;
+  const question = QUESTIONS[recipe.asks_for];
+  byId("address-label").hidden = byId("address-hint").hidden = !question;
+  byId("address").required = recipe.asks_for === "address";
+  setText(byId("address-label").firstElementChild, question?.label ?? "");
+  setText("address-hint", question?.hint ?? "");
+  setText("use-software", recipe.is_used ? `Change the ${recipe.asks_for}` : `Use ${recipe.title}`);
+  byId("use-software").hidden = recipe.is_used && !question;
+  byId("remove-software").hidden = !recipe.is_used;
+  byId("looks-part").hidden = !recipe.is_used || !recipe.noun;
   setText("looks-hint", `Give the ${recipe.noun} for each moment, or leave it empty to skip that look. Fire sends it now; see that the stage follows.`);
   fillList(byId("looks"), Object.keys(recipe.looks).map((look) => [recipe.name, look]), newLookRow);
   for (const [look, value] of Object.entries(recipe.looks)) {
