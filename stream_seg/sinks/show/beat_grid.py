@@ -9,7 +9,7 @@ from stream_seg.events import Beat
 # The grid is a least-squares line through about this many beats. More is steadier, and slower to see a ramp.
 FEWEST_BEATS, MOST_BEATS = 6.0, 64.0
 DRIFT_SECONDS = 0.016  # beats that stay this far to one side mean a new tempo; less would follow the tracker's wander
-LOOK_AHEAD_BEATS = 6  # drift is judged this far ahead by the tracker's own tempo, which tells a ramp from a wander
+LOOK_AHEAD_SECONDS = 2.5  # drift is judged this far ahead by the tracker's tempo, which tells a ramp from a wander
 DRIFT_WEIGHT = 0.4  # of the latest beat in that judgement
 FORGETTING = 0.6  # what is left of the line's beats after each one that drifts
 ON_GRID_BEATS, ON_GRID_TEMPO = 0.15, 0.05
@@ -63,7 +63,7 @@ class BeatGrid:
         """For a beat that `fits`."""
         steps = round((beat.time - self.time) / self.period)
         error = beat.time - self.time - steps * self.period
-        drift = error + LOOK_AHEAD_BEATS * (60 / beat.bpm - self.period)
+        drift = error + LOOK_AHEAD_SECONDS * (self.bpm / beat.bpm - 1)
         self._drift_seconds += DRIFT_WEIGHT * (drift - self._drift_seconds)
         # A short line lags less behind a ramp, so less drift must keep it short.
         is_moving = abs(self._drift_seconds) > DRIFT_SECONDS * math.sqrt(self.steadiness)

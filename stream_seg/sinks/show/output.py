@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import math
-import os
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from stream_seg import system
 from stream_seg.commands import Command, Mute
 from stream_seg.config.outputs import OutputSettings
 from stream_seg.events import Beat
@@ -244,4 +244,4 @@ def describe(error: OSError) -> str:
         return "nothing is listening there"
     if isinstance(error, TimeoutError):
         return "no answer in time"
-    return (os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror) or str(error)
+    return (system.error_words(error.errno) if error.errno and error.errno > 0 else error.strerror) or str(error)
