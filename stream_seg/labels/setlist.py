@@ -135,7 +135,7 @@ def _rows(text: str, separator: str | None) -> list[Row]:
     if separator != "\t":
         return split_rows(text, separator) if separator else split_rows(re.sub(" {2,}", "\t", text), "\t", quoted=False)
     # rekordbox quotes nothing, so a title may begin with a quote. A spreadsheet doubles those within.
-    is_quoted = '""' in text or re.search(r'^"[^"\t]*"\t"|\t"[^"\t]*,[^"\t]*"(\t|$)', text, re.MULTILINE)
+    is_quoted = '""' in text or re.search(r'^"[^"\t]*"\t"|\t"[^"]*[,\t\n][^"]*"(\t|$)', text, re.MULTILINE)
     return split_rows(text, separator, quoted=bool(is_quoted))
 
 
@@ -162,11 +162,16 @@ def _title_column(header: Row) -> int | None:
 
 
 def _is_header(row: Row) -> bool:
-    return _title_column(row) is not None and (_column(row, (*_ARTIST, *_START)) is not None or len(row.cells) > 2)
+    if _title_column(row) is None:
+        return _column(row, _ARTIST) is not None and len(row.cells) > 1
+    return _column(row, (*_ARTIST, *_START)) is not None or len(row.cells) > 2
 
 
 def _table(header: Row, rows: Sequence[Row]) -> list[ListedTrack]:
     title, artist, start = _title_column(header), _column(header, _ARTIST), _column(header, _START)
+    if title is None:
+        raise InputError(f"line {header.line}: no column has the heading Title")
+    rows = [row for row in rows if row.cell(artist) or row.cell(title).casefold() != "total"]
     rows = [row for row in rows if re.search(r"[^\s=:-]", row.cell(title) + row.cell(artist))]
     if rows and _column(header, ["playtime", "deck", "end time"]) is not None:
         # Serato's first row is the session, and its times are the clock's.

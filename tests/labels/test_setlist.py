@@ -42,7 +42,7 @@ TIMED = {
     "then-numbers.txt": lines("{3} - {4:02} {0}", CLOCKS, NUMBERS),
     "after.txt": lines("{0} - {3}", CLOCKS),
     "audacity.txt": lines("{3:.6f}\t{3:.6f}\t{0}", TIMES),
-    "sheet.csv": "My set\n\nTime,Artist,Title\n" + lines('{3},"{1}",{2}', CLOCKS),
+    "sheet.csv": "My set\n\nTime,Artist,Title\n" + lines('{3},"{1}",{2}', CLOCKS) + ",,Total\n",
     "labels.csv": "start,end,label\n" + lines('{3},{3},"{0}"', TIMES),
     "sheet.cue": 'PERFORMER "DJ"\nFILE "a.wav" WAVE\n'
     + lines('TRACK 0{4} AUDIO\nTITLE "{2}"\nPERFORMER "{1}"\nINDEX 01 {3}', ["0:0:0", "05:32:00", "62:05:00"], NUMBERS),
@@ -99,8 +99,9 @@ def test_our_own_sheet_is_read_past_99_tracks(tmp_path):
         ("0:00 A\n58:00 B\n1:02 C\n", "line 3: .* H:MM:SS"),
         ("Start;Title\n0:00;A\nsoon;B\n", "line 3: expected a time"),
         ('<?xml version="1.0"?>\n<NML/>', "plain text, CSV or M3U"),
+        ("#;Artist;Stück\n1;A;B\n", "no column has the heading Title"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_refusal_names_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):

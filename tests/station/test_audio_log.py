@@ -131,7 +131,8 @@ def test_a_stream_is_stored_as_it_came_in_files_that_begin_on_the_hour(tmp_path,
     assert (first.name[:20], second.name[:20]) == ("20260314T135957+0000", "20260314T140000+0000")
     assert first.suffix == second.suffix == suffix
     stored = first.read_bytes() + second.read_bytes()
-    packets = [packet.data for chunk in chunks for packet in chunk.packets]
+    # MP4's first frame only primes the decoder.
+    packets = [packet.data for chunk in chunks for packet in chunk.packets][form == "m4a" :]
     assert all(data[-20:] in stored or len(data) > 4_000 for data in packets)
     setup_bytes = len(chunks[0].packets[0].codec.setup)
     assert len(stored) - setup_bytes < 1.05 * source.stat().st_size
