@@ -70,7 +70,7 @@ def main() -> None:
     # No command gains from BLAS threads, and starting them costs time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        _exit(cli.main(prog_name="stream-seg", standalone_mode=False) or 0)
+        _exit(cli.main(system.typed_arguments(), prog_name="stream-seg", standalone_mode=False) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(error.exit_code)

@@ -3,10 +3,10 @@
 import json
 import os
 import re
-import signal
 import subprocess
 from contextlib import contextmanager
 
+import psutil
 import pytest
 
 from stream_seg.events import Alarm
@@ -87,11 +87,11 @@ def test_after_an_outage_boundaries_come_late_states_return_and_no_cue_is_stale(
         getattr(mosquitto, fault)()
         program.said("lost the MQTT broker")
         feed_the_rest(program)
-        program.process.send_signal(signal.SIGSTOP)  # until the subscriber is back
+        psutil.Process(program.process.pid).suspend()  # until the subscriber is back
         mosquitto.kill()
         mosquitto.start()
         with mosquitto_sub(mosquitto.port) as subscriber:
-            program.process.send_signal(signal.SIGCONT)
+            psutil.Process(program.process.pid).resume()
             wait_until(lambda: len(subscriber.events("/boundary")) == len(CHANGES) and subscriber.events("/segments"))
     assert subscriber.events("/boundary") == [event | {"late": True} for event in program.events("boundary")]
     assert program.events("cue")

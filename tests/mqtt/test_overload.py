@@ -2,6 +2,7 @@ import asyncio
 import time
 
 from stream_seg.config.load import load_settings
+from stream_seg.event_loop import new_loop
 from stream_seg.events import Alarm
 from stream_seg.pipeline import Pipeline
 from tests.support.servers import mosquitto_sub
@@ -24,6 +25,6 @@ def test_a_process_that_is_short_of_cpu_still_gets_its_alarms_through(mosquitto)
         await hub.run(overload)
 
     delivered = []
-    with mosquitto_sub(mosquitto.port) as subscriber:
-        asyncio.run(main())
+    with mosquitto_sub(mosquitto.port) as subscriber, asyncio.Runner(loop_factory=new_loop) as runner:
+        runner.run(main())
     assert [alarm["active"] for alarm in delivered] == [True]

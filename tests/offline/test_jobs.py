@@ -14,6 +14,7 @@ from tests.offline.sounds import analyzed, steps
 from tests.support import music
 from tests.support.programs import free_port, is_listening, refusal, running, running_stream_seg, wait_until
 
+pytestmark = pytest.mark.posix("needs named pipes among files")
 FLAGS = ("--method", "ward", "--segments", 3)
 
 
@@ -55,12 +56,12 @@ def test_a_crashed_process_fails_only_its_file(files):
     assert "held.wav: its worker process died" in program.stderr[0]
 
 
-@pytest.mark.parametrize("signal_number", [signal.SIGINT, signal.SIGKILL])
-def test_workers_end_with_the_command(files, signal_number):
+@pytest.mark.parametrize("signal_name", ["SIGINT", "SIGKILL"])
+def test_workers_end_with_the_command(files, signal_name):
     with running_stream_seg("analyze", *files, *FLAGS, "--jobs", 2) as program, opened_by_a_worker(files[0]):
         worker = reader_of(files[0], psutil.Process(program.process.pid).children())
         worker.send_signal(signal.SIGINT)  # as Ctrl-C does
-        program.process.send_signal(signal_number)
+        program.process.send_signal(signal.Signals[signal_name])
         assert program.wait() in (130, -signal.SIGKILL)
         wait_until(lambda: is_gone(worker), "the worker's end")
     assert not any("Traceback" in line for line in program.stderr)

@@ -2,18 +2,19 @@
 
 import json
 import os
-import pty
 import re
 import shlex
 import signal
 import socket
 import subprocess
+import sys
 import urllib.request
 from contextlib import contextmanager
 
 import pytest
 
 from tests.support import music
+from tests.support.console import ask_to_end, ask_to_reload
 from tests.support.programs import COMMAND, running_stream_seg, wait_until
 from tests.support.servers import mosquitto_pub
 
@@ -45,11 +46,11 @@ def test_a_reload_that_breaks_the_only_source_is_mended_by_the_next(config):
         wait_until(lambda: program.events("segments"))
         for channels, state in ((3, "ended"), (1, "listening")):
             config.write_text(f"sources = [{{name = 'desk', url = 'a.wav', input.channels = [{channels}]}}]")
-            program.process.send_signal(signal.SIGHUP)
+            ask_to_reload(program.process, config)
             wait_until(lambda state=state: program.health()["states"] == {"desk": state})
             assert program.health()["status"] == ("ok" if state == "listening" else "degraded")
         assert program.said("there is no channel 3")
-        program.process.terminate()
+        ask_to_end(program.process)
         assert program.wait() == 0
     assert [alarm["active"] for alarm in program.events("alarm", alarm="offline")] == [True, False]
 
@@ -76,10 +77,10 @@ def test_mute_sensitivity_and_acknowledgement_outlast_a_reload_and_a_restart(con
             mosquitto_pub(mosquitto.port, "stream-seg/booth/command", f'{{"command": {command}}}')
         wait_until(as_the_operator_left_it)
         config.write_text(f"sources = [{{name = 'desk', url = 'a.wav', analysis.segments = 3, {rules}}}]")
-        program.process.send_signal(signal.SIGHUP)
+        ask_to_reload(program.process, config)
         program.said("desk is still muted")
         wait_until(as_the_operator_left_it)
-        program.process.terminate()
+        ask_to_end(program.process)
         program.wait()
     with serving(config) as program:
         program.said("desk is still muted")
@@ -90,10 +91,11 @@ def test_mute_sensitivity_and_acknowledgement_outlast_a_reload_and_a_restart(con
         assert not [line for line in program.stderr if "sensitivity" in line], "a changed setting overrules it"
 
 
+@pytest.mark.posix("needs a pseudo-terminal and SIGHUP")
 @pytest.mark.parametrize("nohup", [False, True])
 def test_closing_the_terminal_ends_a_run_that_reloads_on_sighup(config, nohup):
     call = [*COMMAND, "run", "--config", str(config), "--broker", "none", "--web", "none", "--record", "set.flac"]
-    terminal, seat = pty.openpty()
+    terminal, seat = os.openpty()
     process = subprocess.Popen(
         ["setsid", "--ctty", *["nohup"] * nohup, *call], stdin=seat, stdout=seat, stderr=seat, cwd=config.parent
     )
@@ -120,6 +122,7 @@ def test_closing_the_terminal_ends_a_run_that_reloads_on_sighup(config, nohup):
     subprocess.run(["flac", "--test", "--silent", "--warnings-as-errors", recording], check=True)
 
 
+@pytest.mark.posix("needs a shell that closes descriptors")
 @pytest.mark.parametrize("closed", [">&-", "2>&-", "<&- >&- 2>&-"])
 def test_closed_standard_streams_are_no_crash(tmp_path, closed):
     song = music.write(tmp_path / "a.wav", music.noise(2))
@@ -129,6 +132,7 @@ def test_closed_standard_streams_are_no_crash(tmp_path, closed):
     subprocess.run(["flac", "--test", "--silent", *tmp_path.glob("*.flac")], check=True)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has systemd")
 def test_systemd_hears_that_it_is_ready_and_alive(config):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
         manager.bind(address := f"\0stream-seg-test-{os.getpid()}")

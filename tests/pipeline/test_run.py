@@ -1,7 +1,6 @@
 """`stream-seg run` on files and standard input."""
 
 import json
-import signal
 import subprocess
 import time
 from datetime import datetime
@@ -11,6 +10,7 @@ import pytest
 import soxr
 
 from tests.support import music
+from tests.support.console import ask_to_end
 from tests.support.programs import COMMAND, refusal, running_stream_seg, stream_seg, wait_until
 
 FAST = ("--fast", "--json", "--broker", "none")
@@ -123,6 +123,14 @@ def test_a_pipe_gets_plain_lines(song_file):
     assert not any("\x1b" in line for line in lines)
 
 
+def test_a_pipe_gets_utf_8_whatever_the_code_page(tmp_path):
+    path = music.write(tmp_path / "a.wav", SONG[:44100])
+    (config := tmp_path / "a.toml").write_text(f"sources = [{{name = 'Москва', url = '{path.name}'}}]", "utf-8")
+    assert stream_seg("run", "--config", config, "--check", text=False).stdout.endswith("Москва\n".encode())
+    assert "Москва".encode() in stream_seg("run", "--config", config, *FAST, text=False).stdout
+    assert "Москва".encode() in stream_seg("run", "Москва.wav", *FAST, text=False).stderr
+
+
 def test_a_reader_that_leaves_ends_the_run(song_file):
     with subprocess.Popen([*COMMAND, "run", song_file, *LIVE], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         child.stdout.readline()
@@ -137,7 +145,7 @@ def test_a_stalled_pipe_raises_offline_and_does_not_block_sigterm(tmp_path):
         program.process.stdin.buffer.write(SONG[:44100].tobytes())
         program.process.stdin.flush()
         (alarm,) = wait_until(lambda: program.events("alarm", alarm="offline", active=True))
-        program.process.send_signal(signal.SIGTERM)
+        ask_to_end(program.process)
         assert program.wait(10) == 0
     assert alarm["decided"] - alarm["time"] == pytest.approx(alarm["duration"])
 

@@ -62,6 +62,15 @@ def test_keys_mute_and_quit_and_the_terminal_is_restored(terminal, song):
     assert " icanon" in terminal.shows("icanon")
 
 
+def test_r_reloads_the_settings(terminal, song):
+    (config := song.with_name("show.toml")).write_text("sources = [{name = 'desk', url = 'song.wav'}]")
+    terminal.start("run", "--config", config, "--broker", "none", "--web", "none")
+    terminal.shows("r reload")
+    config.write_text("sources = [{name = 'booth', url = 'song.wav'}]")
+    terminal.tmux("send-keys", "r")
+    assert "booth" in terminal.shows("1 stopped, 1 started")
+
+
 def test_fast_shows_a_progress_bar_under_the_events(terminal, song):
     terminal.start("run", "-", "--fast", "--broker", "none", before=f"(cat {shlex.quote(str(song))}; sleep 60) |")
     terminal.shows("boundary  break")

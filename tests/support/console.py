@@ -1,0 +1,120 @@
+"""What a user or the system does to a running program: signals, or on Windows the events and keys of a console."""
+
+import ctypes
+import os
+import signal
+import subprocess
+import sys
+from ctypes import wintypes
+from pathlib import Path
+
+import psutil
+
+from tests.support.programs import stream_seg
+from tests.support.systems import WINDOWS
+
+CTRL_C, CTRL_BREAK, CLOSE = 0, 1, 2
+_ROOT = Path(__file__).parents[2]
+
+
+def interrupt(process):
+    """Ctrl-C, for this process alone."""
+    deliver(process, CTRL_C) if WINDOWS else process.send_signal(signal.SIGINT)
+
+
+def ask_to_end(process):
+    """SIGTERM, or Ctrl-Break. On Windows, `terminate` kills."""
+    deliver(process, CTRL_BREAK) if WINDOWS else process.terminate()
+
+
+def ask_to_reload(process, config):
+    """SIGHUP, or the command."""
+    stream_seg("reload", "--config", config) if WINDOWS else process.send_signal(signal.SIGHUP)
+
+
+def deliver(process, event):
+    """Deliver an event as a console does: on a new thread in that process. No call makes a console send CLOSE."""
+    kernel32, target = ctypes.WinDLL("kernel32", use_last_error=True), psutil.Process(process.pid)
+    if sys.prefix != sys.base_prefix:  # a virtual environment's python.exe only launches the real one
+        (target,) = (child for child in target.children() if child.name().lower().startswith("python"))
+    kernel32.OpenProcess.restype = kernel32.CreateRemoteThread.restype = wintypes.HANDLE
+    all_access = 0x1FFFFF
+    handle = wintypes.HANDLE(kernel32.OpenProcess(all_access, False, target.pid))
+    routine = ctypes.cast(ctypes.WinDLL("kernelbase").CtrlRoutine, ctypes.c_void_p)
+    if not (thread := kernel32.CreateRemoteThread(handle, None, None, routine, ctypes.c_void_p(event), 0, None)):
+        raise ctypes.WinError(ctypes.get_last_error())
+    kernel32.CloseHandle(wintypes.HANDLE(thread))
+    kernel32.CloseHandle(handle)
+
+
+class Console:
+    """A Windows console of the program's own, with the program's standard streams on it."""
+
+    def __init__(self, call, **options):
+        hidden = subprocess.STARTUPINFO(dwFlags=subprocess.STARTF_USESHOWWINDOW, wShowWindow=subprocess.SW_HIDE)
+        self.process = subprocess.Popen(
+            list(map(str, call)), creationflags=subprocess.CREATE_NEW_CONSOLE, startupinfo=hidden, **options
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.process.kill()
+        self.process.wait()
+
+    def press_ctrl_c(self):
+        """It reaches every process on the console."""
+        self._visit("ctrl-c")
+
+    def type(self, keys):
+        self._visit("type", keys)
+
+    def screen(self):
+        return self._visit("screen")
+
+    def _visit(self, *errand):
+        """A process has one console at most, so another one goes there."""
+        call = [sys.executable, "-m", __name__, str(self.process.pid), *errand]
+        done = subprocess.run(call, stdin=subprocess.DEVNULL, capture_output=True, cwd=_ROOT)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.decode()
+
+
+class _KeyEvent(ctypes.Structure):
+    _fields_ = (
+        ("kind", wintypes.DWORD),
+        ("is_down", wintypes.BOOL),
+        ("repeats", wintypes.WORD),
+        ("virtual_key", wintypes.WORD),
+        ("scan_code", wintypes.WORD),
+        ("character", wintypes.WCHAR),
+        ("modifiers", wintypes.DWORD),
+    )
+
+
+def _visit(pid, errand, keys=""):
+    import msvcrt
+
+    kernel32, count = ctypes.WinDLL("kernel32", use_last_error=True), wintypes.DWORD()
+    kernel32.FreeConsole()
+    assert kernel32.AttachConsole(int(pid)), ctypes.get_last_error()
+    if errand == "ctrl-c":
+        kernel32.SetConsoleCtrlHandler(None, True)
+        assert kernel32.GenerateConsoleCtrlEvent(CTRL_C, 0)
+        return
+    descriptor = os.open("CONIN$" if errand == "type" else "CONOUT$", os.O_RDWR)
+    handle = wintypes.HANDLE(msvcrt.get_osfhandle(descriptor))
+    if errand == "type":
+        for key in keys:
+            assert kernel32.WriteConsoleInputW(
+                handle, ctypes.byref(_KeyEvent(1, True, 1, 0, 0, key)), 1, ctypes.byref(count)
+            )
+    else:
+        text = ctypes.create_unicode_buffer(8000)
+        assert kernel32.ReadConsoleOutputCharacterW(handle, text, len(text) - 1, 0, ctypes.byref(count))
+        sys.stdout.buffer.write(text.value.encode())
+
+
+if __name__ == "__main__":
+    _visit(*sys.argv[1:])
