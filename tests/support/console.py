@@ -51,10 +51,7 @@ class Console:
     """A Windows console of the program's own, with the program's standard streams on it."""
 
     def __init__(self, call, **options):
-        hidden = subprocess.STARTUPINFO(dwFlags=subprocess.STARTF_USESHOWWINDOW, wShowWindow=subprocess.SW_HIDE)
-        self.process = subprocess.Popen(
-            list(map(str, call)), creationflags=subprocess.CREATE_NEW_CONSOLE, startupinfo=hidden, **options
-        )
+        self.process = subprocess.Popen(list(map(str, call)), creationflags=subprocess.CREATE_NO_WINDOW, **options)
 
     def __enter__(self):
         return self
