@@ -27,7 +27,11 @@ def run(config, *arguments):
 
 
 def shows(console, text):
-    return wait_until(lambda: text in (screen := console.screen()) and screen, repr(text))
+    try:
+        return wait_until(lambda: text in (screen := console.screen()) and screen, repr(text), 15)
+    except AssertionError:
+        print(*console.screen().split())
+        raise
 
 
 @pytest.mark.parametrize("event", ["ctrl-c", CTRL_BREAK, CLOSE])
