@@ -37,8 +37,6 @@ else:
     import termios
     import tty
 
-    _PEEK = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
-
 # Clocks. `time.monotonic` ticks every 15.6 ms on Windows before Python 3.13; `time.perf_counter` is fine everywhere.
 
 if sys.platform == "win32":
@@ -96,7 +94,9 @@ def lower_priority() -> None:
 
 
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def handle_signals(loop: "AbstractEventLoop", stop: Callable[[], None], reload: Callable[[], None] | None) -> bool:
@@ -141,11 +141,12 @@ def handle_signals(loop: "AbstractEventLoop", stop: Callable[[], None], reload: 
 
 
 def has_terminal() -> bool:
-    try:
-        os.close(os.open("CONIN$", os.O_RDONLY) if sys.platform == "win32" else os.open(os.ctermid(), _PEEK))
-    except OSError:
-        return False
-    return True
+    """Whether this process has a terminal whose closing would send it SIGHUP."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.close(os.open(os.ctermid(), os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY))
+            return True
+    return False
 
 
 def is_terminal(descriptor: int) -> bool:
@@ -168,6 +169,7 @@ def has_keyboard() -> bool:
 def reading_keys(loop: "AbstractEventLoop", press: Callable[[str], None]) -> Iterator[None]:
     """Call `press` with each character as it is typed. Arrow and function keys are left out."""
     if sys.platform == "win32":
+        timer = loop.call_soon(lambda: look())
 
         def look() -> None:
             nonlocal timer
@@ -178,32 +180,31 @@ def reading_keys(loop: "AbstractEventLoop", press: Callable[[str], None]) -> Ite
                 else:
                     press(key.decode(errors="ignore"))
 
-        timer = loop.call_soon(look)
         try:
             yield
         finally:
             timer.cancel()
-        return
+    else:
 
-    def read() -> None:
+        def read() -> None:
+            try:
+                typed = os.read(0, 64).decode(errors="ignore")
+            except OSError:
+                typed = ""
+            if not typed:  # the terminal has closed
+                loop.remove_reader(0)
+            for key in typed.partition("\x1b")[0]:
+                press(key)
+
+        modes = termios.tcgetattr(0)
+        tty.setcbreak(0)
+        loop.add_reader(0, read)
         try:
-            typed = os.read(0, 64).decode(errors="ignore")
-        except OSError:
-            typed = ""
-        if not typed:  # the terminal has closed
+            yield
+        finally:
             loop.remove_reader(0)
-        for key in typed.partition("\x1b")[0]:
-            press(key)
-
-    modes = termios.tcgetattr(0)
-    tty.setcbreak(0)
-    loop.add_reader(0, read)
-    try:
-        yield
-    finally:
-        loop.remove_reader(0)
-        if os.isatty(0):
-            termios.tcsetattr(0, termios.TCSANOW, modes)
+            if os.isatty(0):
+                termios.tcsetattr(0, termios.TCSANOW, modes)
 
 
 def print_utf8() -> None:
@@ -283,9 +284,20 @@ def listen(host: str, port: int) -> socket.socket:
     return socket.create_server((host, port), family=family)
 
 
+def drop_when_unanswered(tcp: socket.socket, seconds: int) -> None:
+    """End the connection once sent data has gone unacknowledged for that long, as after a pulled cable."""
+    with suppress(OSError):
+        if sys.platform == "linux":
+            tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, seconds * 1000)
+        else:  # TCP_MAXRT, and macOS's TCP_RXT_CONNDROPTIME
+            tcp.setsockopt(socket.IPPROTO_TCP, 5 if sys.platform == "win32" else 0x80, seconds)
+
+
 def notify_socket() -> socket.socket | None:
     """For messages to systemd."""
-    return socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) if sys.platform == "linux" else None
+    if sys.platform == "linux":
+        return socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+    return None
 
 
 # Child processes

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stream_seg import system
+from stream_seg.cli.batch import tempo_range_option
 from stream_seg.cli.show_options import link_option
 from stream_seg.config.names import is_path
 from stream_seg.errors import SettingsError
@@ -22,16 +23,6 @@ def _channels(context: click.Context, option: click.Parameter, text: str | None)
         return None if text is None else [int(number) for number in text.replace(",", " ").split()]
     except ValueError:
         raise click.BadParameter("give channel numbers from 1, such as 3,4") from None
-
-
-def _tempo_range(context: click.Context, option: click.Parameter, text: str | None) -> list[float] | None:
-    if text is None:
-        return None
-    try:
-        slowest, fastest = map(float, text.split("-"))
-    except ValueError:
-        raise click.BadParameter("give the slowest and the fastest bpm, such as 90-180") from None
-    return [slowest, fastest]
 
 
 def _port(context: click.Context, option: click.Parameter, text: str | None) -> int | str | None:
@@ -67,7 +58,7 @@ def _recording(context: click.Context, option: click.Parameter, path: str | None
 @click.option("--horizon", type=float, metavar="SECONDS", help="How far back the merge looks.")
 @click.option("--cost", metavar="ward|greedy", help="Which neighbours are merged first.")
 @click.option("--sensitivity", type=float, metavar="0..1", help="Higher finds more changes.  [default: 0.5]")
-@click.option("--tempo-range", callback=_tempo_range, metavar="90-180", help="Double or halve beats to suit these bpm.")
+@tempo_range_option
 @click.option("--models", metavar="FOLDER", help="Models of your own, in place of the shipped ones.")
 @click.option("--channels", callback=_channels, metavar="1,2", help="Listen to these channels only.")
 @click.option("--rate", type=int, metavar="HZ", help="The sample rate of raw PCM, or to open a device at.")

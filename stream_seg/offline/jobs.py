@@ -5,13 +5,17 @@ import os
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, suppress
-from multiprocessing.connection import Connection, wait
-from typing import TypeVar
+from multiprocessing.connection import wait
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from stream_seg import system
 from stream_seg.offline.job import CRASH, Failure, Job, attempt
 
+if TYPE_CHECKING:
+    from multiprocessing.connection import _ConnectionBase
+
 T = TypeVar("T")
+Connection: TypeAlias = "_ConnectionBase[Any, Any]"  # Windows has a class of its own
 
 Progress = Callable[[float], None] | None
 """Hears how many files are done."""
