@@ -57,10 +57,9 @@ class Naming:
         return f"stream-seg piece {zlib.crc32(names.encode(errors='replace')):08x}"
 
     def earlier_pieces(self) -> Iterator[Path]:
-        numbered = re.compile(rf"\d\d+ |{re.escape(self._stem.name)}-\d\d")
-        for folder in dict.fromkeys([self._stem.parent, self._folder]):
+        for folder, start in ((self._stem.parent, rf"{re.escape(self._stem.name)}-\d\d"), (self._folder, r"\d\d+ ")):
             for path in folder.glob("*"):
-                if numbered.match(path.name) and path.is_file() and self._mark(path) in _tag_texts(path):
+                if re.match(start, path.name) and path.is_file() and self._mark(path) in _tag_texts(path):
                     yield path
 
 
