@@ -61,7 +61,7 @@ async def test_at_full_speed_it_joins_no_session(monkeypatch):
     monkeypatch.delattr(pytest.importorskip("aalink"), "Link")
     async with staged(LINK, fast=True) as stage:
         await stage.play(*beats(0, 16))
-    assert (stage.status("link").sent, stage.status("link").detail) == (0, "Ableton Link, off with --fast")
+    assert (stage.status("link").sent, stage.status("link").detail) == (0, "Link, off with --fast")
 
 
 @pytest.mark.posix("needs a network namespace")
@@ -73,13 +73,14 @@ async def test_a_real_peer_follows(request, tmp_path):
     program = build_peer(tmp_path)
     with link_peer(program, 97.0) as peer:
         await keeps_to_source_delay_and_mute(peer)
+        await keeps_the_tempo_through_reloads(peer)
         follows_a_song(peer, tmp_path)
 
 
 async def keeps_to_source_delay_and_mute(peer):
     async with staged(LINK + 'source = "deck"\ndelay_seconds = 0.35\nlead_seconds = 0.1') as stage:
         status, deck = stage.status("link"), stage.sources["deck"]
-        await until(lambda: status.detail == "Ableton Link, 1 peer, waiting for a beat" and peer.latest[PEERS] == 1)
+        await until(lambda: status.detail == "Link, 1 peer, waiting for a beat" and peer.latest[PEERS] == 1)
         stage.command(Mute())
         deck.clock.set(0.0)
         origin = time.time()
@@ -97,11 +98,18 @@ async def keeps_to_source_delay_and_mute(peer):
 
         stage.command(Mute(muted=False))
         await until(is_in_step)
-        assert status.detail == "Ableton Link, 1 peer, 140.0 bpm"
+        assert status.detail == "Link, 1 peer, 140.0 bpm"
         peer.set_tempo(60)
         await asyncio.sleep(0.3)
         await until(is_in_step)
     await until(lambda: peer.latest[PEERS] == 0)
+    assert peer.latest[BPM] == pytest.approx(140, abs=0.01)
+
+
+async def keeps_the_tempo_through_reloads(peer):
+    for _ in range(4):
+        async with staged(LINK) as stage:
+            await until(lambda: "1 peer" in stage.status("link").detail and peer.latest[PEERS] == 1)
     assert peer.latest[BPM] == pytest.approx(140, abs=0.01)
 
 

@@ -18,6 +18,9 @@ with needs_extra("link"):
 log = logging.getLogger(__name__)
 
 FOUNDING_BPM = 120.0  # only of a session that we found; Link gives a newcomer the tempo of the one that is there
+# A peer that we leave alone, as in a reload, founds a new session. Of two that are less than half a second apart in
+# age, Link picks one at random, and ours would bring its made-up tempo.
+JOINING_SECONDS = 1.0
 STEP_SECONDS = 0.1
 READING_SECONDS = 0.002  # how far apart Link's clock and the source's may be read, and still be compared
 
@@ -29,7 +32,7 @@ class LinkOutput(Output):
     """
 
     def __init__(self, hub: Hub, name: str, settings: LinkSettings) -> None:
-        super().__init__(hub, name, settings, "Ableton Link, off with --fast" if hub.fast else "Ableton Link")
+        super().__init__(hub, name, settings, "Link, off with --fast" if hub.fast else "Link")
         self._steering = Steering()
         self._source: SourceStatus | None = None
         self._link: aalink.Link | None = None
@@ -40,13 +43,14 @@ class LinkOutput(Output):
         await super().start()
         if not self.hub.fast:
             self._link = aalink.Link(FOUNDING_BPM)
-            self._link.enabled = True
         for source in self.hub.sources.values():  # after a reload, it may be long until the next
             if content := source.latest.get("content"):
                 self.on_event(content)
 
     async def run(self) -> None:
+        await asyncio.sleep(JOINING_SECONDS)
         while self._link is not None:
+            self._link.enabled = True
             self._step(self._link)
             await asyncio.sleep(STEP_SECONDS)
 
@@ -89,7 +93,7 @@ class LinkOutput(Output):
             log.info("output %s: Ableton Link has %s", self.name, _counted(peers))
         bpm = self._steering.bpm
         state = f"{bpm:.1f} bpm" if bpm else "muted" if self._source and self._source.muted else "waiting for a beat"
-        self.name_peer(f"Ableton Link, {_counted(peers)}, {state}")
+        self.name_peer(f"Link, {_counted(peers)}, {state}")
 
     def _correction(self, link: "aalink.Link", source: SourceStatus) -> Correction | None:
         offset = self.settings.lead_seconds - self.settings.delay_seconds

@@ -1,11 +1,11 @@
 """OS2L: beats and buttons as JSON over TCP, the way DJ software talks to lighting software."""
 
 import asyncio
-import socket
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from stream_seg import system
 from stream_seg.config.outputs import Os2lSettings, parse_peer
 from stream_seg.events import Beat
 from stream_seg.sinks.base import Hub
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from stream_seg.sinks.show.os2l_search import ReceiverSearch
 
 CONNECT_SECONDS = 2.0
-UNANSWERED_MILLISECONDS = 1_000  # the system gives up on a pulled cable, rather than delivering old cues later
+UNANSWERED_SECONDS = 1  # the system gives up on a pulled cable, rather than delivering old cues later
 TEMPO_CHANGE_BPM = 1.0  # less is the tracker's jitter, and would make the receiver resynchronise for nothing
 BAR_BEATS = 4  # receivers take every fourth position for a downbeat
 
@@ -59,9 +59,7 @@ class Os2lOutput(Output, asyncio.Protocol):
             self._transport, _ = await asyncio.get_running_loop().create_connection(
                 lambda: self, host, port, happy_eyeballs_delay=0.1
             )
-        if hasattr(socket, "TCP_USER_TIMEOUT"):
-            tcp = self._transport.get_extra_info("socket")
-            tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, UNANSWERED_MILLISECONDS)
+        system.drop_when_unanswered(self._transport.get_extra_info("socket"), UNANSWERED_SECONDS)
 
     def check(self) -> None:
         if self._transport is None or self._transport.is_closing():
