@@ -35,6 +35,12 @@ class Pulse:
     free: Floats
     trust: Floats
     is_constant: bool
+    onsets: Floats  # for each block, in standard deviations
+
+    def onsets_at(self, times: Floats) -> Floats:
+        return np.asarray(
+            np.interp((times + ONSET_DELAY_SECONDS) / BLOCK_SECONDS, np.arange(len(self.onsets)), self.onsets)
+        )
 
 
 def find_pulse(frames: Records, states: Records, tempo_range: TempoRange) -> Pulse | None:
@@ -58,7 +64,7 @@ def find_pulse(frames: Records, states: Records, tempo_range: TempoRange) -> Pul
     period = _constant_period(onsets, bpm)
     first = _phase(times, strength, period)
     is_constant = _holds(free, trust > 0, times, attacks, first, period)
-    return Pulse(np.arange(first, times[-1], period), free, trust, is_constant)
+    return Pulse(np.arange(first, times[-1], period), free, trust, is_constant, attacks)
 
 
 def _standard(values: Floats) -> Floats:

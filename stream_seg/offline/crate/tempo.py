@@ -14,11 +14,11 @@ RISE_HOPS, REACH_SECONDS = 5, 0.03
 # Music is made at round tempi. One is taken where it moves the ends of the grid by less than this.
 BPM_STEPS, ROUNDING_SECONDS = (1, 0.5, 0.1, 0.01), 0.003
 # What a marker must save in squared seconds, summed over beats. Less follows a band more closely, and its slips too.
-MARKER_COST = 0.008
+MARKER_COST = 0.006
 SHORTEST_STRETCH_BEATS, SHORTEST_BEAT_SECONDS = 4, 0.125
 # A tempo of its own must meet this share more of the attacks than its neighbour's would, and so many beats' worth.
 LEAST_GAIN, CHANCE_GAIN = 0.2, 3
-SAME_BPM = 0.1
+SAME_BPM = 0.25
 # A change is sought so far from where the rough beats have it.
 SETTLING_BEATS = 12
 # A tempo is bent to meet the next one's first beat if it misses by less.
@@ -84,12 +84,12 @@ def _changing(pulse: Pulse, rises: Floats) -> list[Stretch]:
     near = running_mean(around.T, 3).T * np.exp(-0.5 * ((_LAGS - usual) / 0.015) ** 2)
     beats, attacks = pulse.free + _LAGS[near.argmax(axis=1)], near.max(axis=1)
     weights = pulse.trust * np.minimum(attacks / (np.median(attacks) + 1e-9), 1) + 1e-4
+    weights /= weights.mean()
     runs = [slice(first, end) for first, end in pairwise(_partition(beats, weights))]
     found = [_Line(np.arange(run.stop - run.start, dtype=float), beats[run], weights[run]) for run in runs]
     lines: list[_Line] = []
-    for line in _borne_out(found, rises):
-        joined = lines[-1].joined(line) if lines else None
-        lines[-1:] = [joined] if joined else [*lines[-1:], line]
+    for line in _borne_out(found, pulse, usual):
+        lines = _with_line(lines, line)
     for line, later in pairwise(lines):
         _settle(line, later, rises)
     return _chained(lines)
@@ -122,24 +122,34 @@ class _Line:
             np.append(self._times, later._times),
             np.append(self._weights, later._weights),
         )
-        return both if both._misfit < self._misfit + later._misfit + MARKER_COST else None
+        return both if both._misfit < self._misfit + later._misfit + 2 * MARKER_COST else None
 
 
-def _attacks(beats: Floats, rises: Floats) -> Floats:
-    return np.asarray(_around(beats, rises)[:, np.abs(_LAGS) < LARGEST_BEND_SECONDS].max(axis=1))
-
-
-def _borne_out(lines: list[_Line], rises: Floats) -> list[_Line]:
-    """Without those through which a stronger neighbour's tempo could as well go on."""
-    met = {line: _attacks(line.between(line.start, line.end), rises) for line in lines}
+def _borne_out(lines: list[_Line], pulse: Pulse, lag: float) -> list[_Line]:
+    """Without those through which a stronger neighbour's tempo could as well go on. Attacks follow onsets by `lag`."""
+    met = {line: pulse.onsets_at(line.between(line.start, line.end) - lag) for line in lines}
     kept = list(lines)
     for line in sorted(lines, key=lambda line: met[line].sum()):
         index = kept.index(line)
         stronger = [each for each in kept[max(index - 1, 0) : index + 2] if met[each].sum() > met[line].sum()]
-        instead = max((_attacks(each.between(line.start, line.end), rises).mean() for each in stronger), default=None)
+        instead = max(
+            (pulse.onsets_at(each.between(line.start, line.end) - lag).mean() for each in stronger), default=None
+        )
         if instead is not None and instead >= met[line].mean() * (1 - LEAST_GAIN - CHANCE_GAIN / len(met[line])):
             kept.remove(line)
     return kept
+
+
+def _with_line(lines: list[_Line], line: _Line) -> list[_Line]:
+    """A line that takes up an earlier one replaces what lay between, if that is short beside them."""
+    for index in reversed(range(len(lines))):
+        earlier, between = lines[index], lines[index + 1 :]
+        if 2 * sum(each.last for each in between) < earlier.last + line.last and (joined := earlier.joined(line)):
+            # Beats that have gained or lost a whole one were in another tempo.
+            slips = [(each.end - each.start) / joined.period - each.last for each in between]
+            if abs(sum(slips)) < 0.5:
+                return _with_line(lines[:index], joined)
+    return [*lines, line]
 
 
 def _settle(line: _Line, later: _Line, rises: Floats) -> None:
@@ -150,7 +160,8 @@ def _settle(line: _Line, later: _Line, rises: Floats) -> None:
     theirs += later.start
 
     def gathered(beats: Floats) -> Floats:
-        return prefix_sums(np.sqrt(_attacks(beats, rises)))
+        attacks = _around(beats, rises)[:, np.abs(_LAGS) < LARGEST_BEND_SECONDS].max(axis=1)
+        return prefix_sums(np.sqrt(attacks))
 
     counts = np.rint((theirs - line.start) / line.period).astype(np.intp).clip(2, len(ours))
     gap = np.abs(line.start + counts * line.period - theirs)
