@@ -83,7 +83,7 @@ def _in_processes(work: Sequence[Job[T]], processes: int) -> Generator[tuple[int
             context.Process(target=_serve, args=(theirs, lifeline), daemon=True).start()
         return ours
 
-    def start(worker: Connection | None) -> None:
+    def start(worker: "Connection | None") -> None:
         if (index := next(waiting, None)) is not None:
             running[worker := worker or new_worker()] = index
             with suppress(ConnectionError):  # it has died, which reading will show
