@@ -28,7 +28,7 @@ def run(config, *arguments):
 
 def shows(console, text):
     try:
-        return wait_until(lambda: text in (screen := console.screen()) and screen, repr(text), 15)
+        return wait_until(lambda: text in (screen := console.screen()) and screen, repr(text))
     except AssertionError:
         print(*console.screen().split())
         raise

@@ -68,7 +68,7 @@ def test_r_reloads_the_settings(terminal, song):
     terminal.shows("r reload")
     config.write_text("sources = [{name = 'booth', url = 'song.wav'}]")
     terminal.tmux("send-keys", "r")
-    assert "booth" in terminal.shows("1 stopped, 1 started")
+    assert "desk" not in terminal.shows("booth")
 
 
 def test_fast_shows_a_progress_bar_under_the_events(terminal, song):
