@@ -1,6 +1,5 @@
 import json
 import os
-import pty
 import subprocess
 import sys
 from contextlib import suppress
@@ -18,6 +17,7 @@ from stream_seg.offline.exports import Exports
 from tests.offline.sounds import STEP_TIMES, analyzed, steps
 from tests.support import music
 from tests.support.programs import COMMAND, refusal, require, stream_seg
+from tests.support.systems import WINDOWS
 
 WARD = ("--method", "ward", "--segments", 3)
 
@@ -64,7 +64,7 @@ def test_the_table_shows_times_labels_values_and_score(folder):
 
 
 def test_a_bad_file_is_reported_and_the_others_finish(folder, tmp_path):
-    (folder / "broken\x1b[2J.mp3").write_text("no audio" * 100)
+    (folder / ("broken.mp3" if WINDOWS else "broken\x1b[2J.mp3")).write_text("no audio" * 100)
     outs = ("--out", tmp_path / "out", "--format", "cue", "--format", "lab", "--out", tmp_path / "all.xml")
     done = stream_seg("analyze", folder, *WARD, "--json", "--jobs", 2, *outs)
     lines = [json.loads(line) for line in done.stdout.splitlines()]
@@ -79,7 +79,10 @@ def test_a_bad_file_is_reported_and_the_others_finish(folder, tmp_path):
     assert len(ElementTree.parse(tmp_path / "all.xml").findall("COLLECTION/TRACK")) == 2
 
 
+@pytest.mark.posix("needs a pseudo-terminal")
 def test_a_terminal_gets_a_progress_bar(folder):
+    import pty
+
     screen, terminal = pty.openpty()
     call, environment = [*COMMAND, "analyze", folder, "--jobs", "1", "--json"], os.environ | {"TERM": "xterm"}
     with subprocess.Popen(call, stdout=subprocess.PIPE, stderr=terminal, env=environment) as process:
@@ -93,7 +96,7 @@ def test_a_terminal_gets_a_progress_bar(folder):
 
 
 def test_plots(folder, tmp_path):
-    odd = folder / os.fsdecode(b"$\\odd$ \xff.wav")
+    odd = folder / ("$_odd_$ é.wav" if WINDOWS else os.fsdecode(b"$\\odd$ \xff.wav"))
     (folder / "a.wav").rename(odd)
     (folder / "empty.wav").touch()
     analyzed(folder, *WARD, "--plot", tmp_path / "plots", "--jobs", 1)

@@ -23,7 +23,7 @@ BAND_DELAY_BLOCKS = 1.5
 BASS_SHARE, DEEPEST_DB = 0.7, 30
 # The change of weight that makes a drop or a break where a section begins, and elsewhere. Less names more, and milder.
 AT_BOUNDARY_DB, ELSEWHERE_DB = 3.5, 6.0
-# A drop lands, and a break leaves, at most this far below the track's full weight, and a quarter of its change.
+# A drop lands, and a break leaves, at most this far below the track's full weight. A deep break may leave lower.
 FULL_DB = 6.0
 # One thin bar before a section, as at the top of a build, counts for this much less than a break.
 GAP_DB = 7.0
@@ -76,7 +76,7 @@ def _change(weights: Floats, bar: int, is_boundary: bool = True) -> float:
     landed = min(after[0], np.median(after))
     lately = min(np.median(before), before[-1] + GAP_DB) if is_boundary else np.median(before)
     if (rise := landed - max(lately, before[-2:].mean() - 3)) > 0:
-        return float(rise) if landed > -FULL_DB - rise / 4 else 0.0
+        return float(rise) if landed > -FULL_DB else 0.0
     fall = np.median(before) - max(after[:2].mean(), np.median(after))
     return -float(fall) if fall > 0 and np.median(before) > -FULL_DB - fall / 4 else 0.0
 

@@ -13,7 +13,7 @@ from stream_seg.offline.grid import TICKS_PER_BEAT, best_beats, onset_strength
 TempoRange = tuple[float, float]
 
 # The tracker must be sure for so long, and for this share of what is not silence. Less would give speech a grid.
-LEAST_SURE_SECONDS, LEAST_SURE_SHARE = 3.0, 0.2
+LEAST_SURE_SECONDS, LEAST_SURE_SHARE = 3.0, 0.3
 # The tracker hears a new tempo about this much later, and one that lasts less than half of the span is its slip.
 TRACKER_LAG_SECONDS, TEMPO_SPAN_SECONDS = 2.0, 15
 # An attack is strongest in the onsets of the block that starts this long after it.
