@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from stream_seg import commands
+from stream_seg.sinks.show import midi_port
 from stream_seg.sinks.show.midi_clock import START, STOP, TICK, MidiClock
 from tests.show.stage import beats, cue, staged, until
 from tests.support.jack import Jack
@@ -22,7 +23,7 @@ OUTPUT = '[show.outputs.midi]\ntype = "midi"\nsystem = "jack"\nport = "the desk"
 def desk(monkeypatch):
     """Opens a MIDI input on a private server."""
     if not find_spec("rtmidi"):
-        unavailable('needs python-rtmidi: pip install ".[midi]"')
+        unavailable("needs python-rtmidi as the receiver: pip install python-rtmidi")
     with Jack() as server:
         for name, value in server.variables.items():
             monkeypatch.setenv(name, value)
@@ -81,6 +82,52 @@ async def test_a_port_of_our_own_comes_back_after_a_restart_of_jack(monkeypatch)
 def test_fire_without_a_midi_server_fails_with_one_line(tmp_path):
     (config := tmp_path / "show.toml").write_text(OUTPUT + "[[show.rules]]\nsend = { note = 1 }")
     assert "JACK server not running" in refusal("fire", "--config", config, env=Jack().env)
+
+
+class WindowsDriver:
+    """RtMidi as it is on Windows, for which Wine has no ports."""
+
+    def __init__(self, *ports):
+        self.ports, self.taken, self.opened = list(ports), set(), []
+
+    def get_current_api(self):
+        return midi_port.RtMidiAPI.WINDOWS_MM
+
+    def get_ports(self):
+        return [f"{port} {place}" for place, port in enumerate(self.ports)]
+
+    def open_port(self, place, name):
+        if self.ports[place] in self.taken:
+            raise midi_port.RtMidiError("MidiOutWinMM::openPort: error creating Windows MM MIDI output port.")
+        self.opened.append(self.ports[place])
+
+
+def test_on_windows_a_ports_place_in_the_list_is_no_part_of_its_name():
+    driver = WindowsDriver("Synth", "Desk", "Desk 1")
+    port = midi_port.Port(driver, "lights", "desk 1")
+    assert port.look() == midi_port.OPEN
+    driver.ports.remove("Synth")
+    assert port.look() == midi_port.OPEN
+    assert driver.opened == ["Desk 1"]
+
+
+def test_on_windows_a_port_that_another_program_holds_is_waited_for():
+    driver = WindowsDriver("Desk")
+    port, driver.taken = midi_port.Port(driver, "lights", "desk"), {"Desk"}
+    assert "one sender at a time" in port.look()
+    driver.taken.clear()
+    assert port.look() == midi_port.OPEN
+
+
+@pytest.mark.windows
+@pytest.mark.parametrize("port", ["", 'port = "no such desk"'])
+def test_on_windows_a_missing_port_leads_to_loopmidi(tmp_path, port):
+    (config := tmp_path / "show.toml").write_text(
+        f'[show.outputs.midi]\ntype = "midi"\n{port}\n[[show.rules]]\nsend = {{ note = 1 }}'
+    )
+    message = refusal("fire", "--config", config)
+    assert "loopMIDI" in message
+    assert "there is " in message
 
 
 class SimulatedLoop(asyncio.SelectorEventLoop):

@@ -15,6 +15,8 @@ from tests.support.servers import mosquitto_sub
 
 QUIET = ("--json", "--broker", "none", "--web", "none")
 
+pytestmark = pytest.mark.posix("through ALSA; test_device_wasapi.py has the same for Windows")
+
 
 def listening(pulseaudio, *options):
     return running_stream_seg("run", "device:pulse", *options, env=pulseaudio.env)
@@ -104,6 +106,7 @@ def test_an_overflow_becomes_a_gap(pulseaudio, tmp_path):
 
 def test_devices_are_listed_and_a_wrong_one_is_refused(pulseaudio):
     assert "device:pulse" in stream_seg("devices", env=pulseaudio.env).stdout
+    assert "32 channels, 48000 Hz" in stream_seg("devices", env=pulseaudio.env).stdout, "the rate behind the gateway"
     assert "'pulse'" in refusal("run", "device:no such card", *QUIET, env=pulseaudio.env)
     assert "no channel 99" in refusal("run", "device:pulse", "--channels", "99", *QUIET, env=pulseaudio.env)
 

@@ -3,7 +3,7 @@ import pytest
 
 from stream_seg.errors import InputError
 from stream_seg.sources.device.alsa import blocked_inputs
-from stream_seg.sources.device.lookup import Device, find, find_again, lasting_name
+from stream_seg.sources.device.lookup import Device, find, find_again, lasting_name, told_apart
 from stream_seg.sources.device.protocol import CORRECTION, Rhythm
 from stream_seg.sources.device.timing import Ledger, Schedule
 
@@ -28,6 +28,28 @@ def test_a_lost_device_is_never_replaced_by_one_like_it(other):
     name = lasting_name(find("USB (hw:1,0)", before), before)
     with pytest.raises(InputError, match="is gone"):
         find_again(name, devices(other, "default"))
+
+
+def test_of_two_cards_with_one_name_neither_ever_stands_in_for_the_other():
+    both = told_apart(devices("USB Audio CODEC", "Line", "USB Audio CODEC"))
+    assert [device.name for device in both] == ["USB Audio CODEC (1 of 2)", "Line", "USB Audio CODEC (2 of 2)"]
+    assert find("2 of 2", both).number == 2
+    with pytest.raises(InputError, match="several inputs"):
+        find("USB Audio CODEC", both)
+    for twin in both[::2]:
+        with pytest.raises(InputError, match="is gone"):
+            find_again(lasting_name(twin, both), told_apart(devices("USB Audio CODEC", "Line")))
+
+
+def test_an_output_is_found_only_by_a_name_that_asks_for_playback():
+    names = ["playback", "playback:Speakers (Scarlett)", "playback:Monitor"]
+    listed = [*devices("Line (Scarlett)"), *(device._replace(output=b"key") for device in devices(*names))]
+    assert find("scarlett", listed).name == "Line (Scarlett)"
+    assert [find(name, listed).name for name in ("Playback", "playback: scarlett", "playback:Monitor")] == names
+    with pytest.raises(InputError, match=r"'line' fits no output.*'playback:Monitor'"):
+        find("playback:line", listed)
+    with pytest.raises(InputError, match="cannot hear what this computer plays"):
+        find("playback", listed[:1])
 
 
 def test_an_unclear_name_lists_the_choices():

@@ -9,14 +9,19 @@ from stream_seg.sources.device.lookup import Device
 from stream_seg.sources.device.recording import BLOCK_FRAMES, BUFFER_SECONDS, SAMPLE_BYTES, Recording
 from stream_seg.sources.device.sound_server import InputGuard
 
+# There PortAudio's "latency" only sizes the driver's buffer, and blocks come as promptly. At "low", a busy
+# computer loses audio without a sign.
+_WASAPI_BUFFER_SECONDS = 0.2
+
 
 class CardRecording(Recording):
     def __init__(self, device: Device, rate: int, channels: int, guard: InputGuard | None) -> None:
         super().__init__(rate, channels)
         self._guard = guard
+        latency = _WASAPI_BUFFER_SECONDS if device.host == "WASAPI" else "low"
         try:
             self._recorder = rtmixer.Recorder(
-                device=device.number, channels=channels, samplerate=rate, blocksize=BLOCK_FRAMES, latency="low"
+                device=device.number, channels=channels, samplerate=rate, blocksize=BLOCK_FRAMES, latency=latency
             )
             self._recorder.start()
         except sounddevice.PortAudioError as error:

@@ -1,5 +1,6 @@
 """Finds input devices by name, since plugging something in renumbers them."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from stream_seg.sources.device.alsa import blocked_inputs
 PLAYBACK = "playback"
 # ALSA's software devices claim 32 channels or more, and 44.1 kHz, whatever lies behind them.
 _SOFTWARE_CHANNELS = 32
+_SERVER_GATEWAYS = ("default", "pulse", "pipewire")
 _CARD_NUMBER = re.compile(r"(?<=\(hw:)\d+(?=,)")
 
 
@@ -71,9 +73,20 @@ def list_inputs() -> list[Device]:
             if device["max_input_channels"] > 0
         ]
     )
+    usable = [_at_server_rate(device) for device in usable]
     # Those that are busy count too, or a part of a name could lead to another card without a word.
     names = {device.name for device in usable}
     return usable + [Device(-1, name, "ALSA", 0, 0, False, why) for name, why in blocked_inputs() if name not in names]
+
+
+def _at_server_rate(device: Device) -> Device:
+    """A gateway to the sound server would have the audio resampled, and a recording would lose its exact samples."""
+    if device.host != "ALSA" or device.name not in _SERVER_GATEWAYS or device.channels < _SOFTWARE_CHANNELS:
+        return device
+    from stream_seg.sources.device import outputs
+
+    rate = outputs.server_input_rate(os.environ.get("PULSE_SOURCE"))
+    return device._replace(rate=rate) if rate else device
 
 
 def list_playback() -> list[Device]:

@@ -14,6 +14,7 @@ from stream_seg import system
 from stream_seg.errors import InputError
 from stream_seg.sources.device.recording import SAMPLE_BYTES
 
+_NAME_IN_MIXERS = ffi.new("char[]", b"stream-seg")
 _PERIOD_MILLISECONDS = 10
 _WASAPI_PERIODS = 20  # how long the driver's thread may be kept waiting; more adds no delay
 
@@ -36,14 +37,12 @@ def _context() -> Any:
     context = ffi.new("ma_context *")
     backends = [getattr(lib, f"ma_backend_{system.PLAYBACK_BACKEND}")]
     config = lib.ma_context_config_init()
-    config.pulse.pApplicationName = name = ffi.new("char[]", b"stream-seg")
-    failure = lib.ma_context_init(backends, 1, ffi.addressof(config), context)
-    del name
-    return None if failure else context
+    config.pulse.pApplicationName = _NAME_IN_MIXERS
+    return None if lib.ma_context_init(backends, 1, ffi.addressof(config), context) else context
 
 
 def _device_id(key: bytes) -> Any:
-    ffi.memmove(device_id := ffi.new("ma_device_id *"), key, len(key))
+    ffi.memmove(device_id := ffi.new("ma_device_id *"), key, min(len(key), ffi.sizeof("ma_device_id") - 2))
     return device_id
 
 
@@ -64,9 +63,18 @@ def list_outputs() -> list[Output]:
 
 def own_format(key: bytes) -> tuple[int, int] | None:
     """An output's channels and rate, unless it has just gone."""
-    info = ffi.new("ma_device_info *")
-    failure = lib.ma_context_get_device_info(_context(), lib.ma_device_type_playback, _device_id(key), info)
-    if failure or not info.nativeDataFormatCount:
+    return _format(lib.ma_device_type_playback, _device_id(key))
+
+
+def server_input_rate(name: str | None) -> int | None:
+    """The own rate of an input of the sound server, or of its default one."""
+    found = _format(lib.ma_device_type_capture, _device_id(name.encode()) if name else ffi.NULL)
+    return found[1] if found else None
+
+
+def _format(kind: int, device_id: Any) -> tuple[int, int] | None:
+    context, info = _context(), ffi.new("ma_device_info *")
+    if not context or lib.ma_context_get_device_info(context, kind, device_id, info) or not info.nativeDataFormatCount:
         return None
     return info.nativeDataFormats[0].channels, info.nativeDataFormats[0].sampleRate
 
@@ -87,7 +95,7 @@ class Tap:
         config.periodSizeInMilliseconds, config.periods = _PERIOD_MILLISECONDS, _WASAPI_PERIODS * _is_wasapi()
         failure = lib.ma_device_init(_context(), ffi.addressof(config), self._device)
         if failure := failure or lib.ma_device_start(self._device):
-            raise InputError(f"cannot listen to this output (error {failure}); does a program have it to itself?")
+            raise InputError(f"cannot listen to the output (error {failure}); does a program have it to itself?")
 
     @property
     def is_running(self) -> bool:
