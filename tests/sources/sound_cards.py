@@ -1,6 +1,7 @@
 """Null sinks as sound cards, and a source that is listened to in the background."""
 
 import asyncio
+import re
 import subprocess
 from contextlib import aclosing, asynccontextmanager
 
@@ -19,10 +20,11 @@ def pactl(server, *arguments):
     return subprocess.check_output(["pactl", *arguments], env=server.env, text=True).strip()
 
 
-def plug_in(server, sink, description, rate=48000, channels=2):
+def plug_in(server, sink, description, rate=48000, channels=2, names="front-left,front-right,rear-left,rear-right"):
     """Returns what `unplug` takes."""
     properties = f"sink_properties='device.description=\"{description}\"'"
     settings = [f"sink_name={sink}", f"rate={rate}", f"channels={channels}", "format=float32le", "norewinds=1"]
+    settings.append(f"channel_map={','.join(names.split(',')[:channels])}")
     return pactl(server, "load-module", "module-null-sink", *settings, properties)
 
 
@@ -46,7 +48,8 @@ class Listener:
         first, rate, channels = len(self.chunks), self.chunks[-1].rate, self.chunks[-1].channels
         ramp = np.arange(1, rate * channels + 1, dtype=np.float32).reshape(-1, channels) * _STEP
         soundfile.write(path := folder / "ramp.wav", ramp, rate, "FLOAT")
-        with running(["paplay", "-d", sink, "--no-remap", "--latency-msec=2000", path], env=server.env):
+        names = re.search(rf"Name: {sink}\s.*?Channel Map: (\S+)", pactl(server, "list", "sinks"), re.DOTALL)[1]
+        with running(["paplay", "-d", sink, f"--channel-map={names}", "--latency-msec=2000", path], env=server.env):
             await until(lambda: any(ramp[-1, -1] in chunk.samples for chunk in self.chunks[first:]))
         heard = np.concatenate([chunk.samples for chunk in self.chunks[first:]])
         assert np.array_equal(heard[np.flatnonzero(heard[:, 0])[0] :][:rate], ramp)

@@ -58,6 +58,13 @@ async def test_a_named_output_is_waited_for_and_never_replaced(server, tmp_path)
 
 
 @through_monitors
+async def test_a_studio_interfaces_numbered_channels_are_heard(server, tmp_path):
+    plug_in(server, "studio", "Studio", channels=4, names="aux0,aux1,aux2,aux3")
+    async with listening("device:playback:studio") as listener:
+        await listener.hears_exactly(server, "studio", tmp_path)
+
+
+@through_monitors
 async def test_where_zeros_mean_a_missing_permission_the_user_is_told_once(server, monkeypatch, caplog):
     monkeypatch.setattr(system, "ZEROS_ADVICE", "allow it")
     monkeypatch.setattr(source, "ZEROS_SECONDS", 0.2)

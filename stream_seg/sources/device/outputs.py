@@ -13,8 +13,10 @@ from miniaudio import ffi, lib
 from stream_seg import system
 from stream_seg.errors import InputError
 from stream_seg.sources.device.recording import SAMPLE_BYTES
+from stream_seg.sources.device.sound_server import has_unnamed_channels
 
 _NAME_IN_MIXERS = ffi.new("char[]", b"stream-seg")
+_ALSA_CHANNELS, _NUMBERED_CHANNELS = 1, 2  # of pa_channel_map_def_t
 _PERIOD_MILLISECONDS = 10
 _WASAPI_PERIODS = 20  # how long the driver's thread may be kept waiting; more adds no delay
 
@@ -93,6 +95,11 @@ class Tap:
         config.capture.pDeviceID, config.capture.format, config.capture.channels = self._id, lib.ma_format_f32, channels
         config.sampleRate, config.dataCallback, config.noFixedSizedCallback = rate, self._callback, True
         config.periodSizeInMilliseconds, config.periods = _PERIOD_MILLISECONDS, _WASAPI_PERIODS * _is_wasapi()
+        # A blank map keeps the output's own order of channels. Without one, they are mixed into a standard order.
+        config.capture.pChannelMap = self._blank_map = ffi.new("ma_channel[]", channels)
+        if not _is_wasapi():
+            # The server mixes by the channels' names, so ours must be the output's.
+            config.pulse.channelMap = _NUMBERED_CHANNELS if has_unnamed_channels(key.decode()) else _ALSA_CHANNELS
         failure = lib.ma_device_init(_context(), ffi.addressof(config), self._device)
         if failure := failure or lib.ma_device_start(self._device):
             raise InputError(f"cannot listen to the output (error {failure}); does a program have it to itself?")

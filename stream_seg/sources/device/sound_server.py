@@ -4,6 +4,7 @@ ALSA's gateways to them cannot forbid the move, and say nothing of it, so this a
 """
 
 import os
+from contextlib import closing, suppress
 from typing import Any
 
 from stream_seg.errors import InputError
@@ -16,6 +17,17 @@ _GLANCES = 2  # libpulse may take a message's header and its body in separate tu
 def choose_input(name: str) -> None:
     """Make the gateways open this input, and not whichever is now the default."""
     os.environ["PULSE_SOURCE"] = os.environ["PIPEWIRE_NODE"] = name
+
+
+def has_unnamed_channels(output: str) -> bool:
+    """Whether the output's channels are merely numbered, as under the profiles for studio interfaces."""
+    import pulsectl
+
+    server = pulsectl.Pulse("stream-seg", connect=False)
+    with suppress(pulsectl.PulseError, pulsectl.PulseDisconnected), closing(server):
+        server.connect(autospawn=False)
+        return bool(server.get_sink_by_name(output).channel_list[0].startswith("aux"))
+    return False
 
 
 class InputGuard:
