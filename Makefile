@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 BUILD_INPUTS := pyproject.toml setup.py cext/build.py $(wildcard cext/*/*.[ch])
 
-.PHONY: demo test lint test-c bench corpus models accuracy clean
+.PHONY: demo test lint test-c test-windows bench corpus models accuracy clean
 
 # `make demo SOURCE=song.mp3` plays your own music. Read from the environment, a name needs no quoting here.
 demo: $(VENV)/installed
@@ -18,6 +18,10 @@ lint: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/python cext/check_includes.py
+
+# Needs Wine and micromamba. `make test-windows PYTEST_FLAGS=tests/config` picks the tests.
+test-windows: $(VENV)/installed-dev
+	tests/package/wine/run.sh $(BIN)/python $(PYTEST_FLAGS)
 
 test-c:
 	$(MAKE) -C cext VARIANT=sanitized
