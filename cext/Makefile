@@ -7,7 +7,7 @@ SANITIZE := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recov
 ifeq ($(VARIANT),sanitized)
 CFLAGS += -O1 $(SANITIZE)
 else ifeq ($(VARIANT),avx2)
-CFLAGS += -O3 -mavx2 -mfma -ffp-contract=fast
+CFLAGS += -O3 -mavx2 -mfma
 else ifeq ($(VARIANT),arm64)
 CC := aarch64-linux-gnu-gcc
 CFLAGS += -O3 -static

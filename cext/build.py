@@ -10,7 +10,8 @@ from pathlib import Path
 from cffi import FFI
 
 ROOT = Path("cext")
-FLAGS = ["-std=c11", "-O3", "-g0", "-fno-math-errno", "-fno-trapping-math", "-fvisibility=hidden"]
+# Compilers differ in which products they fuse with sums, and results must not: see dsp/maths.h.
+FLAGS = ["-std=c11", "-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fvisibility=hidden"]
 
 
 def headers_in_order() -> list[Path]:
@@ -46,4 +47,4 @@ def builder(name: str, flags: list[str]) -> FFI:
 
 
 baseline = builder("baseline", [])
-avx2 = builder("avx2", ["-mavx2", "-mfma", "-ffp-contract=fast"])
+avx2 = builder("avx2", ["-mavx2", "-mfma"])

@@ -88,7 +88,8 @@ static void sum_series(const float *waves, const float *terms, int count, float 
     for (int term = 0; term < count; term++) {
         SS_UNROLL
         for (int part = 0; part < FINE / SS_LANES; part++)
-            sums[part] += terms[term] * ss_load(waves + term * FINE + part * SS_LANES);
+            sums[part] =
+                ss_add_products(sums[part], ss_spread(terms[term]), ss_load(waves + term * FINE + part * SS_LANES));
     }
     memcpy(out, sums, sizeof sums);
 }
@@ -158,8 +159,9 @@ static float advance(ss_lattice *self, int blocks, int *best_row)
         SS_UNROLL
         for (int cell = 0; cell < PHASES; cell += SS_LANES) {
             const float *from = twice + PHASES - whole % PHASES + cell;
-            const ss_vector moved = weights[row] * (further * ss_load(from - 1) + nearer * ss_load(from + 1) +
-                                                    (1.0f - further - nearer) * ss_load(from));
+            ss_vector moved = (1.0f - further - nearer) * ss_load(from);
+            moved = ss_add_products(moved, ss_spread(further), ss_load(from - 1));
+            moved = weights[row] * ss_add_products(moved, ss_spread(nearer), ss_load(from + 1));
             ss_store(self->moved[row + 1] + cell, moved);
             sum += moved;
         }

@@ -32,7 +32,7 @@ static float harmonicity(const float *ripple, float energy)
         for (int bin = 0; bin < 2 * WIDTH; bin += SS_LANES) {
             SS_UNROLL
             for (int i = 0; i < 4; i++)
-                sums[i] += ss_load(ripple + bin) * ss_load(ripple + bin + spacing + i);
+                sums[i] = ss_add_products(sums[i], ss_load(ripple + bin), ss_load(ripple + bin + spacing + i));
         }
         float products[4];
         ss_sum_four(sums[0], sums[1], sums[2], sums[3], products);

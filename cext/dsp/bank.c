@@ -80,7 +80,7 @@ void ss_bank_apply(const ss_bank *bank, const float *spectrum, float *sums)
         ss_vector totals[4] = {{0}};
         for (size_t bin = 0; bin < spans->length; bin += SS_LANES, weights += 4)
             SS_UNROLL for (size_t k = 0; k < 4; k++)
-                totals[k] += weights[k] * ss_load(spectrum + spans->starts[k] + bin);
+                totals[k] = ss_add_products(totals[k], weights[k], ss_load(spectrum + spans->starts[k] + bin));
         float four[4];
         ss_sum_four(totals[0], totals[1], totals[2], totals[3], four);
         if (band + 4 <= bands)

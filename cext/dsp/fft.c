@@ -47,7 +47,7 @@ SS_INLINE complexes minus(complexes a, complexes b)
 
 SS_INLINE complexes times(complexes a, complexes b)
 {
-    return (complexes){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    return (complexes){ss_add_products(-(a.im * b.im), a.re, b.re), ss_add_products(a.im * b.re, a.re, b.im)};
 }
 
 SS_INLINE complexes times_minus_i(complexes a)
@@ -181,8 +181,8 @@ SS_INLINE void untangle(const ss_fft *fft, bool as_power, float *first, float *s
         const complexes even = plus(z, conjugate), odd = times(minus(z, conjugate), *twiddle);
         const complexes low = plus(even, odd), high = minus(even, odd);
         if (as_power) {
-            const ss_vector high_power = high.re * high.re + high.im * high.im;
-            ss_store(first + k, low.re * low.re + low.im * low.im);
+            const ss_vector high_power = ss_add_products(high.re * high.re, high.im, high.im);
+            ss_store(first + k, ss_add_products(low.re * low.re, low.im, low.im));
             ss_store(first + mirror, SS_REVERSED(high_power));
         } else {
             ss_store(first + k, low.re);

@@ -1,4 +1,8 @@
-/* Functions without branches or calls, so that a plain loop over them vectorises. */
+/* Functions without branches or calls, so that a plain loop over them vectorises.
+ *
+ * Every compiler and C library must give the same bits. So no compiler may fuse a product with a sum by itself, and
+ * hot loops ask for that by name. Of <math.h>, use the functions for doubles: the libraries' differences in the last
+ * place vanish when the result is rounded to a float. */
 #ifndef SS_DSP_MATHS_H
 #define SS_DSP_MATHS_H
 
@@ -12,6 +16,16 @@
 #define SS_DECIBELS_PER_LOG 4.3429448f
 /* 120 dB over full scale: leaves room for unscaled 16-bit values, while squares of spectra stay finite. */
 #define SS_SAMPLE_LIMIT 1e6f
+
+/* sum + a * b, in one instruction and with one rounding where the build has that. */
+static inline float ss_add_product(float sum, float a, float b)
+{
+#if defined(__FMA__) || defined(__aarch64__)
+    return __builtin_fmaf(a, b, sum);
+#else
+    return sum + a * b;
+#endif
+}
 
 /* Unlike fmaxf and fminf, these are one instruction. They give `b` where either is NaN. */
 static inline float ss_max(float a, float b)
@@ -55,19 +69,22 @@ static inline float ss_log(float x)
     float mantissa; /* within a factor of the root of 2 from 1, where the series of artanh converges fast */
     memcpy(&mantissa, &bits, sizeof mantissa);
     const float s = (mantissa - 1.0f) / (mantissa + 1.0f), s2 = s * s;
-    return exponent * SS_LN2 + s * (2.0f + s2 * (2.0f / 3 + s2 * (0.39997f + s2 * 0.2962f)));
+    const float tail = ss_add_product(2.0f / 3, s2, ss_add_product(0.39997f, s2, 0.2962f));
+    return ss_add_product(exponent * SS_LN2, s, ss_add_product(2.0f, s2, tail));
 }
 
 /* e to the power of x, with a relative error under 1e-5. x is held within -87 and 88; NaN counts as -87. */
 static inline float ss_exp(float x)
 {
     x = ss_clamp(x, -87.0f, 88.0f);
-    const int32_t biased_exponent = (int32_t)(x * (1 / SS_LN2) + 127.5f);
-    const float r = x - (float)(biased_exponent - 127) * SS_LN2;
+    const int32_t biased_exponent = (int32_t)ss_add_product(127.5f, x, 1 / SS_LN2);
+    const float r = ss_add_product(x, (float)(biased_exponent - 127), -SS_LN2);
     const uint32_t bits = (uint32_t)biased_exponent << 23;
     float scale;
     memcpy(&scale, &bits, sizeof scale);
-    return scale * (1 + r * (1 + r * (0.5f + r * (1.0f / 6 + r * (1.0f / 24 + r * (1.0f / 120 + r * (1.0f / 720)))))));
+    float series = ss_add_product(1.0f / 24, r, ss_add_product(1.0f / 120, r, 1.0f / 720));
+    series = ss_add_product(0.5f, r, ss_add_product(1.0f / 6, r, series));
+    return scale * ss_add_product(1, r, ss_add_product(1, r, series));
 }
 
 static inline float ss_logistic(float x)

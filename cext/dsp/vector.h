@@ -8,6 +8,10 @@
 #include <stdint.h>
 #include <string.h>
 
+#ifdef __aarch64__
+#include <arm_neon.h>
+#endif
+
 #ifdef __AVX2__
 #define SS_LANES 8
 #else
@@ -37,6 +41,26 @@ SS_INLINE ss_vector ss_load(const float *from)
 SS_INLINE void ss_store(float *to, ss_vector value)
 {
     memcpy(to, &value, sizeof value);
+}
+
+/* The value in every lane. Subtracting zero costs nothing, where adding it would have to turn -0 into 0. */
+SS_INLINE ss_vector ss_spread(float value)
+{
+    return value - (ss_vector){0};
+}
+
+/* ss_add_product() in every lane. Including <immintrin.h> for it would make the build four times slower. */
+SS_INLINE ss_vector ss_add_products(ss_vector sum, ss_vector a, ss_vector b)
+{
+#if defined(__FMA__) && __has_builtin(__builtin_elementwise_fma)
+    return __builtin_elementwise_fma(a, b, sum);
+#elif defined(__FMA__)
+    return __builtin_ia32_vfmaddps256(a, b, sum);
+#elif defined(__aarch64__)
+    return (ss_vector)vfmaq_f32((float32x4_t)sum, (float32x4_t)a, (float32x4_t)b);
+#else
+    return sum + a * b;
+#endif
 }
 
 SS_INLINE ss_vector ss_abs(ss_vector value)
@@ -93,9 +117,9 @@ static inline float ss_dot(const float *a, const float *b, size_t count)
     const size_t in_fours = count - count % (4 * SS_LANES), whole = count - count % SS_LANES;
     for (size_t i = 0; i < in_fours; i += 4 * SS_LANES)
         SS_UNROLL for (size_t k = 0; k < 4; k++)
-            sums[k] += ss_load(a + i + k * SS_LANES) * ss_load(b + i + k * SS_LANES);
+            sums[k] = ss_add_products(sums[k], ss_load(a + i + k * SS_LANES), ss_load(b + i + k * SS_LANES));
     for (size_t i = in_fours; i < whole; i += SS_LANES)
-        sums[0] += ss_load(a + i) * ss_load(b + i);
+        sums[0] = ss_add_products(sums[0], ss_load(a + i), ss_load(b + i));
     float sum = ss_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
     for (size_t i = whole; i < count; i++)
         sum += a[i] * b[i];

@@ -120,7 +120,7 @@ ss_intensity ss_energy_meter_since(const ss_energy_meter *meter, double block)
     const float headroom_db = HEADROOM_DB * (1 - (is_first ? sound.drive : meter->loudest_drive)) *
                               HEADROOM_SECONDS / (HEADROOM_SECONDS + meter->music_seconds);
     const float full_db = (is_first ? sound.loudness_db : meter->loudest_db) + headroom_db;
-    const float loudness = exp2f(ss_min(sound.loudness_db - full_db, 0) / HALVING_DB);
+    const float loudness = (float)exp2(ss_min(sound.loudness_db - full_db, 0) / HALVING_DB);
     ss_intensity result = {.value = loudness * (SHARE_WITHOUT_DRIVE + (1 - SHARE_WITHOUT_DRIVE) * sound.drive)};
     for (int range = 0; range < SS_ENERGY_RANGES; range++)
         result.ranges[range] = share(sound.ranges_db[range] - RANGE_OFFSETS_DB[range] - full_db, -RANGE_SPAN_DB, 0);

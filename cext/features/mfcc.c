@@ -52,7 +52,7 @@ void ss_mfcc_measure(ss_mfcc *mfcc, const float *power, float coefficients[SS_MA
         ss_vector sums[4] = {{0}};
         for (size_t band = 0; band < bands; band += SS_LANES, cosines += 4)
             SS_UNROLL for (size_t k = 0; k < 4; k++)
-                sums[k] += cosines[k] * ss_load(logs + band);
+                sums[k] = ss_add_products(sums[k], cosines[k], ss_load(logs + band));
         ss_sum_four(sums[0], sums[1], sums[2], sums[3], coefficients + first);
     }
 }

@@ -19,7 +19,7 @@ SS_INLINE float moments(float *x, float *weights, bool weighted, size_t count, i
     SS_EACH_VECTOR(i, k, count) {
         const ss_vector weight = weighted ? ss_load(weights + i) : ones;
         weight_sums[k] += weight;
-        sums[k] += weight * ss_load(x + i);
+        sums[k] = ss_add_products(sums[k], weight, ss_load(x + i));
     }
     const float total = weighted ? ss_total(weight_sums) : (float)count, share = ss_ratio(1, total);
     const float mean = results[MEAN] = ss_total(sums) * share;
@@ -31,7 +31,7 @@ SS_INLINE float moments(float *x, float *weights, bool weighted, size_t count, i
         ss_pad(x, count, mean);
     SS_EACH_VECTOR(i, k, count) {
         const ss_vector distance = ss_load(x + i) - mean;
-        squares[k] += (weighted ? ss_load(weights + i) : ones) * distance * distance;
+        squares[k] = ss_add_products(squares[k], (weighted ? ss_load(weights + i) : ones) * distance, distance);
     }
     results[VARIANCE] = ss_total(squares) * share;
     const float deviation = results[STANDARD_DEVIATION] = sqrtf(results[VARIANCE]);

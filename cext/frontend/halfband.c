@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "dsp/maths.h"
+
 /* A sinc under a Kaiser window (beta 5.5), from the middle outwards; the middle tap itself is one half. */
 static const float TAPS[SS_HALFBAND_PAIRS] =
     {0.3130720f, -0.0906995f, 0.0406393f, -0.0181029f, 0.0068718f, -0.0017807f};
@@ -17,7 +19,7 @@ void ss_halfband_split(ss_halfband *restrict filter, const float *restrict sampl
         const size_t middle = SS_HALFBAND_HISTORY + 1 - SS_HALFBAND_PAIRS + i;
         float sides = 0.0f;
         for (size_t pair = 0; pair < SS_HALFBAND_PAIRS; pair++)
-            sides += TAPS[pair] * (filter->odd[middle + pair] + filter->odd[middle - 1 - pair]);
+            sides = ss_add_product(sides, TAPS[pair], filter->odd[middle + pair] + filter->odd[middle - 1 - pair]);
         low[i] = 0.5f * filter->even[middle] + sides;
         high[i] = 0.5f * filter->even[middle] - sides;
     }

@@ -119,7 +119,7 @@ static void tile_distances(const float *restrict tile, int dimensions, const flo
         SS_UNROLL
         for (int i = 0; i < TILE / SS_LANES; i++) {
             const ss_vector difference = ss_load(tile + i * SS_LANES) - point[d];
-            squares[i] += difference * difference;
+            squares[i] = ss_add_products(squares[i], difference, difference);
         }
     }
     SS_UNROLL

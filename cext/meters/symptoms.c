@@ -66,7 +66,7 @@ ss_symptoms *ss_symptoms_new(int rate, int channels)
     }
     /* From 60 Hz to 4 kHz, spaced much like mels, and the same at every rate. */
     for (size_t edge = 0; edge <= SS_BAND_COUNT; edge++) {
-        const float hertz = 460 * powf(4400.0f / 460, (float)edge / SS_BAND_COUNT) - 400;
+        const float hertz = 460 * (float)pow(4400.0f / 460, (float)edge / SS_BAND_COUNT) - 400;
         symptoms->band_edges[edge] = (size_t)ss_min(hertz / hertz_per_bin(symptoms) + 0.5f, SS_SPECTRUM_BINS);
     }
     return symptoms;

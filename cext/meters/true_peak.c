@@ -62,7 +62,7 @@ static float highest_between(const float *values, size_t count, size_t channels,
     for (size_t i = 0; i < count; i++) {
         float sum = 0;
         for (size_t tap = 0; tap < TAPS; tap++) {
-            sum += taps[tap] * values[i + tap * channels];
+            sum = ss_add_product(sum, taps[tap], values[i + tap * channels]);
         }
         between[i] = sum;
     }

@@ -92,10 +92,11 @@ static void multiply(const ss_layer *layer, const float *inputs, float *sums)
         const float *biases = layer->matrix + panel * layer->rows, *weights = biases + PANEL;
         ss_vector even[PANEL_VECTORS] = {{0}}, odd[PANEL_VECTORS] = {{0}};
         for (int input = 0; input + 1 < count; input += 2, weights += 2 * PANEL) {
+            const ss_vector first = ss_spread(inputs[input]), second = ss_spread(inputs[input + 1]);
             SS_UNROLL
             for (int part = 0; part < PANEL_VECTORS; part++) {
-                even[part] += inputs[input] * ss_load(weights + part * SS_LANES);
-                odd[part] += inputs[input + 1] * ss_load(weights + PANEL + part * SS_LANES);
+                even[part] = ss_add_products(even[part], first, ss_load(weights + part * SS_LANES));
+                odd[part] = ss_add_products(odd[part], second, ss_load(weights + PANEL + part * SS_LANES));
             }
         }
         SS_UNROLL

@@ -19,7 +19,7 @@ static double log_sum(const double *paths, ptrdiff_t direction, const float *sco
     for (ptrdiff_t k = 0; k < count; k++) {
         double term = paths[k * direction] + scores[k * stride] - top;
         if (term > NEGLIGIBLE)
-            sum += expf((float)term);
+            sum += exp(term);
     }
     return top + log(sum);
 }
@@ -46,7 +46,7 @@ double ss_segment_shares(const float *scores, size_t edges, size_t longest, floa
         for (size_t k = 0; k < longest; k++) {
             size_t end = start + k + 1, index = start * longest + k;
             double share = end <= last && isfinite(total) ? before[start] + scores[index] + after[end] - total : NAN;
-            shares[index] = share > NEGLIGIBLE ? expf((float)fmin(share, 0)) : 0;
+            shares[index] = share > NEGLIGIBLE ? (float)exp(fmin(share, 0)) : 0;
         }
     return total;
 }

@@ -47,7 +47,7 @@ static float judge(const ss_drop_watch *watch, const ss_bass *bass, const ss_gri
     const bool is_return = head_db < watch->heaviest_db + OVER_LOUDEST_DB;
     if (watch->is_downbeat ? step_db < OVER_LOUDEST_DB : step_db < UNVOUCHED_DB || !is_return)
         return 0;
-    return 1 - 0.3f * exp2f((STRONG_DB - step_db) / HALVING_DB);
+    return 1 - 0.3f * (float)exp2((STRONG_DB - step_db) / HALVING_DB);
 }
 
 static void remember_heaviest(ss_drop_watch *watch, const ss_bass *bass)

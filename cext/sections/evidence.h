@@ -22,7 +22,7 @@ typedef struct {
 
 static inline float ss_log_ratio(float distance, float usual)
 {
-    return logf((distance + SS_NEGLIGIBLE_DISTANCE) / (usual + SS_NEGLIGIBLE_DISTANCE));
+    return (float)log((distance + SS_NEGLIGIBLE_DISTANCE) / (usual + SS_NEGLIGIBLE_DISTANCE));
 }
 
 static inline void ss_append_ratio(ss_inputs *inputs, const char *name, float distance, float usual)

@@ -141,12 +141,12 @@ static int compare_all(const ss_labels *labels, const ss_judge *judge, const ss_
         ss_append_input(inputs, "is_present", section == present);
         ss_append_input(inputs, "has_present_label", section->label == present->label);
         ss_append_input(inputs, "follows_same_label", section->previous_label == present->label);
-        ss_append_input(inputs, "age", logf(ss_clamp((float)(step - section->step) / SS_STEPS(60), 0.05f, 10)));
+        ss_append_input(inputs, "age", (float)log(ss_clamp((float)(step - section->step) / SS_STEPS(60), 0.05f, 10)));
         ss_append_input(inputs, "length",
-                        logf(ss_clamp((float)(section->end_step - section->step) / SS_STEPS(16), 0.1f, 4)));
+                        (float)log(ss_clamp((float)(section->end_step - section->step) / SS_STEPS(16), 0.1f, 4)));
         ss_append_input(inputs, "present_length",
-                        logf(ss_clamp((float)(step - present->step) / SS_STEPS(16), 0.1f, 4)));
-        ss_append_input(inputs, "heard", logf((float)(timeline->steps - step) / SS_STEPS(4)));
+                        (float)log(ss_clamp((float)(step - present->step) / SS_STEPS(16), 0.1f, 4)));
+        ss_append_input(inputs, "heard", (float)log((float)(timeline->steps - step) / SS_STEPS(4)));
         float probability = ss_logistic(ss_judge_ask(judge, &evidence, inputs).yes);
         earlier[compared++] = (ss_earlier_section){section->label, probability - SAME_PROBABILITY};
     }

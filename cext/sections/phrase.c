@@ -85,7 +85,7 @@ static void append_due(ss_inputs *inputs, const ss_grid *grid, const start *star
         for (int i = 0; i < count; i++)
             due += starts[i].latest * near_multiple(starts[i].beats, bar) *
                    share_ending((int)(starts[i].beats / bar + 0.5f) + shift);
-        ss_append_input(inputs, names[shift + 1], logf(due));
+        ss_append_input(inputs, names[shift + 1], (float)log(due));
     }
 }
 
@@ -127,7 +127,7 @@ static void append_lengths(ss_inputs *inputs, const start *starts, int count)
     for (int ratio = 0; ratio < 3; ratio++)
         ss_append_input(inputs, ratios[ratio], as_last[ratio]);
     ss_append_input(inputs, "as_any", as_any);
-    ss_append_input(inputs, "usual", logf((oldest_steps + SS_STEPS(16)) / (total + 1) / SS_STEPS(16)));
+    ss_append_input(inputs, "usual", (float)log((oldest_steps + SS_STEPS(16)) / (total + 1) / SS_STEPS(16)));
 }
 
 /* Whether the time since the section began is a period of the music, as are its half and quarter: no grid is needed. */
@@ -167,7 +167,7 @@ void ss_append_phrase(ss_inputs *inputs, const ss_section_history *history, cons
     ss_append_input(inputs, "was_no_downbeat", ss_min(mark->downbeat, 0));
     ss_append_input(inputs, "is_downbeat", ss_grid_mark(grid, mark->block).downbeat);
     ss_append_input(inputs, "is_third_beat", mark->on_beat && ss_grid_place(grid, mark->block) == 2);
-    ss_append_input(inputs, "period", logf((float)grid->state.period / 43));
+    ss_append_input(inputs, "period", (float)log((float)grid->state.period / 43));
     ss_append_input(inputs, "near_start", 1 / (1 + (float)(mark->step - history->timeline.origin) / SS_STEPS(10)));
 
     start starts[MAX_STARTS];

@@ -38,7 +38,7 @@ static int64_t append_matches(ss_inputs *inputs, const ss_section_history *histo
     float clarity = ss_log_ratio(ss_profile_mean(&profile, nearest, SS_LAGS), best.distance);
     float trust = ss_clamp(clarity, 0, 1);
     ss_append_input(inputs, "clarity", clarity);
-    ss_append_input(inputs, "matches", log1pf(weights));
+    ss_append_input(inputs, "matches", (float)log1p(weights));
     ss_append_input(inputs, "belief", beliefs / weights);
     ss_append_input(inputs, "trusted_belief", trust * beliefs / weights);
     ss_append_input(inputs, "trusted_logit", trust * (logits / weights - 2));

@@ -12,7 +12,7 @@ static float rarity(const ss_marks *marks, int64_t index, int age, int kind)
     int higher = 1;
     for (int64_t other = first; other < index; other++)
         higher += ss_mark_at(marks, other)->novelties[age][kind] > mark->novelties[age][kind];
-    return logf((float)higher / (float)(ss_max_int(index - first, 0) + 2));
+    return (float)log((float)higher / (float)(ss_max_int(index - first, 0) + 2));
 }
 
 static void append_novelties(ss_inputs *inputs, const ss_marks *marks, int64_t index, int age)
@@ -53,7 +53,7 @@ static void append_strongest(ss_inputs *inputs, const char *group, const ss_mark
         cost = ss_max(cost, mark->edge_cost);
     }
     ss_append_input(inputs, "logit", logit);
-    ss_append_input(inputs, "edge_cost", log1pf(cost / 10));
+    ss_append_input(inputs, "edge_cost", (float)log1p(cost / 10));
 }
 
 void ss_append_rivals(ss_inputs *inputs, const ss_section_history *history, int64_t index, int age)
@@ -68,7 +68,7 @@ void ss_append_rivals(ss_inputs *inputs, const ss_section_history *history, int6
         costlier += ss_mark_at(marks, other)->edge_cost > mark->edge_cost;
     SS_INPUT_GROUP(inputs, "mark");
     ss_append_input(inputs, "edge_rank", 1 / (1 + (float)costlier));
-    ss_append_input(inputs, "edge_cost", log1pf(mark->edge_cost / 10));
+    ss_append_input(inputs, "edge_cost", (float)log1p(mark->edge_cost / 10));
     ss_append_input(inputs, "salience", mark->salience);
     append_strongest(inputs, "just_before", marks, step - SS_STEPS(1.1), step, age);
     append_strongest(inputs, "before", marks, step - SS_STEPS(4.5), step - SS_STEPS(1.1), age);

@@ -30,7 +30,7 @@ void ss_sections_free(ss_sections *sections)
 void ss_sections_set_sensitivity(ss_sections *sections, float sensitivity)
 {
     sections->sensitivity = sensitivity;
-    sections->odds_factor = expf(SENSITIVITY_RANGE * (0.5f - ss_clamp(sensitivity, 0, 1)));
+    sections->odds_factor = (float)exp(SENSITIVITY_RANGE * (0.5f - ss_clamp(sensitivity, 0, 1)));
 }
 
 static ss_change *gate_change(ss_changes *changes)

@@ -147,7 +147,7 @@ static float level_db(const ss_contrast *contrast, span strides)
 
 static float compressed_db(float db)
 {
-    return asinhf(ss_clamp(db, -40, 40) / 3);
+    return (float)asinh(ss_clamp(db, -40, 40) / 3);
 }
 
 bool ss_contrast_describe(const ss_contrast *contrast, int64_t first, ss_inputs *inputs)
