@@ -44,7 +44,7 @@ accuracy: $(VENV)/installed-dev
 	@$(BIN)/python -m benchmarks.accuracy "$${CORPUS:-.corpus}" $(SETS) $${MODELS:+--models "$$MODELS"}
 
 clean:
-	rm -rf build dist *.egg-info stream_seg/*.so $(VENV)
+	rm -rf build dist *.egg-info stream_seg/*.so stream_seg/*.pyd $(VENV)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

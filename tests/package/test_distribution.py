@@ -16,9 +16,10 @@ from tests.support.programs import stream_seg
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.mark.not_in_wine("make test-windows has just built and installed the wheel")
 @pytest.mark.timeout(900)
 def test_a_wheel_built_from_the_sdist_has_every_file_and_runs(tmp_path):
-    unwanted = shutil.ignore_patterns(".*", "build", "dist", "*.so", "*.egg-info", "__pycache__")
+    unwanted = shutil.ignore_patterns(".*", "build", "dist", "*.so", "*.pyd", "*.egg-info", "__pycache__")
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=unwanted)
     subprocess.run([sys.executable, "-m", "build", "--no-isolation", source], check=True, capture_output=True)
     (wheel,) = source.glob("dist/*.whl")

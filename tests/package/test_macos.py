@@ -19,7 +19,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="cross-compiles 
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize(
-    ("processor", "zig_name", "builds"), [("arm64", "aarch64", ["baseline"]), ("x86_64", "x86_64", ["avx2", "baseline"])]
+    ("processor", "zig_name", "builds"),
+    [("arm64", "aarch64", ["baseline"]), ("x86_64", "x86_64", ["avx2", "baseline"])],
 )
 def test_the_kernels_link_for_macos(tmp_path, processor, zig_name, builds):
     compiler = shlex.join([sys.executable, "-m", "ziglang", "cc", "-target", f"{zig_name}-macos.{OLDEST}"])

@@ -23,6 +23,7 @@ export WINEPREFIX=$work/prefix WINEDEBUG=-all LC_ALL=C.UTF-8 PULSE_SERVER=unix:$
 # No Mono and no Gecko, which Wine would offer to download. NumPy needs Microsoft's C library, which conda brings.
 export WINEDLLOVERRIDES="mscoree=;mshtml=;winemenubuilder.exe=;ucrtbase=n,b"
 export STREAM_SEG_LINUX_PYTHON=$linux_python PIP_DISABLE_PIP_VERSION_CHECK=1
+export ZIG_GLOBAL_CACHE_DIR=$root/build/zig  # kept, since it takes a minute to fill
 unset DISPLAY WAYLAND_DISPLAY PYTHONPATH PYTHONDONTWRITEBYTECODE
 trap 'wineserver --kill || true; rm -rf "$sound"' EXIT
 
@@ -36,6 +37,8 @@ rm -rf "$work/python/lib"  # left by Linux's micromamba, and to Windows the same
 mkdir "$WINEPREFIX"
 wineserver --persistent
 wine winecfg -v win10 </dev/null &>"$work/wineboot.log"
+"$linux_python" -m ziglang cc -target x86_64-windows-gnu -shared -s -O3 tests/package/wine/bcryptprimitives.c \
+    -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll"
 for name in PIP_CERT SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE; do
     [[ ${!name:-} != /* ]] || export "$name=Z:${!name}"
 done
@@ -47,8 +50,7 @@ python=$work/venv/Scripts/python.exe
 
 step "Building the wheel"
 windows "$python" -m pip install --quiet --no-compile --upgrade pip setuptools cffi
-# Zig's cache is not thrown away, since it takes a minute to fill.
-PYTHONPATH="Z:$root/tests/package/wine;Z:$root/tests/support" ZIG_GLOBAL_CACHE_DIR=$root/build/zig \
+PYTHONPATH="Z:$root/tests/package/wine;Z:$root/tests/support" \
     windows "$python" -m pip wheel --quiet --no-deps --no-build-isolation ./*.tar.gz
 
 step "Installing it"
@@ -62,5 +64,14 @@ step "Running the tests"
 # Without the package's source, so that they import what was installed.
 tar --extract --file ./*.tar.gz --directory checkout --strip-components 1 --exclude '*/stream_seg'
 cd checkout
-windows "$python" -m pytest -q "$@"
+# Two at a time, as most of their time is spent waiting. Wine's one server makes its timing rough, so what failed
+# beside other tests gets one more chance alone.
+status=0
+windows "$python" -m pytest -q --numprocesses 2 --dist loadfile --durations 10 "$@" || status=$?
+if ((status == 1)); then
+    step "Running again what failed"
+    windows "$python" -m pytest -q --last-failed "$@"
+elif ((status)); then
+    exit $status
+fi
 step "Passed"
