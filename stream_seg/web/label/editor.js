@@ -33,7 +33,7 @@ export class Editor {
   #currentRow;
   #waveform;
 
-  /** `player` has the parts of label.js that are used here. */
+  /** `player` has the parts of the page that are used here. */
   constructor(player) {
     this.player = player;
     this.keys = {

@@ -19,7 +19,10 @@ from stream_seg.web.label.playable import Playables
 from stream_seg.web.label.routes import About, Name, Refusal, file_route, json_handler
 
 MAX_MARKS = 2_000  # by one listener in one song
-_FILES = ("label.css", "label.js", "history.js", "marks.js", "outbox.js")
+_FILES = (
+    "label.css", "label.js", "editing.js", "history.js", "keys.js", "marks.js", "outbox.js", "playback.js",
+    "sign-in.js", "songs.js", "state.js",
+)  # fmt: skip
 _INDEX = Path(__file__).with_name("index.html").read_text(encoding="utf-8")
 
 
