@@ -47,7 +47,8 @@ def tagged_set(folder, suffix):
 
 
 def probed(path):
-    found = json.loads(output("ffprobe", "ffmpeg", "-v", "error", "-of", "json", "-show_format", "-show_streams", path))
+    command = [require("ffprobe", "ffmpeg"), "-v", "error", "-of", "json", "-show_format", "-show_streams", path]
+    found = json.loads(subprocess.check_output(command))
     tags = found["streams"][0].get("tags", {}) | found["format"].get("tags", {})
     return {name.lower(): text for name, text in tags.items()}
 
@@ -90,9 +91,8 @@ def test_pieces_are_named_and_tagged_and_a_later_split_knows_them(tmp_path, suff
     assert tuple(tags[name] for name in ("title", "artist", "album", "track", "date")) == expected
     assert tags["genre"] == "Techno"
     if pieces[0].suffix == ".flac":
-        assert output("metaflac", "flac", "--no-utf8-convert", "--show-tag=ALBUMARTIST", pieces[0]).endswith(
-            "=DJ Ünit\n"
-        )
+        command = [require("metaflac", "flac"), "--no-utf8-convert", "--show-tag=ALBUMARTIST", pieces[0]]
+        assert subprocess.check_output(command).decode().strip() == "ALBUMARTIST=DJ Ünit"
         output("flac", "flac", "--test", "--silent", "--warnings-as-errors", *pieces)
     again = split_recording(source, Labels.from_edges([0, 1], ["One"]), tmp_path / "out" / "set", overwrite=True)
     assert list((tmp_path / "out").iterdir()) == again
