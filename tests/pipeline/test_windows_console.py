@@ -26,14 +26,6 @@ def run(config, *arguments):
     return Console(call, cwd=config.parent)
 
 
-def shows(console, text):
-    try:
-        return wait_until(lambda: text in (screen := console.screen()) and screen, repr(text))
-    except AssertionError:
-        print(*console.screen().split())
-        raise
-
-
 @pytest.mark.parametrize("event", ["ctrl-c", CTRL_BREAK, CLOSE])
 def test_a_recording_ends_whole(config, event):
     recording = config.with_name("set.flac")
@@ -47,19 +39,19 @@ def test_a_recording_ends_whole(config, event):
 
 def test_the_view_shows_any_letters_and_keys_mute_reload_and_quit(config):
     with run(config) as console:
-        assert "Москва" in shows(console, "r reload")
+        assert "Москва" in console.shows("r reload")
         console.type("àm+")
-        assert "MUTED" in shows(console, "sensitivity 0.6")
+        assert "MUTED" in console.shows("sensitivity 0.6")
         config.write_text("sources = [{name = 'booth', url = 'a.wav'}]")
         console.type("r")
-        shows(console, "booth")
+        console.shows("booth")
         console.type("q")
         assert console.process.wait(30) == 0
 
 
 def test_json_on_the_console_shows_any_letters(config):
     with run(config, "--json") as console:
-        shows(console, "Москва")
+        console.shows("Москва")
 
 
 def test_ctrl_c_spares_a_child_and_a_second_one_ends_the_process_at_once(tmp_path):
@@ -88,9 +80,9 @@ async def main():
 new_loop().run_until_complete(main())
 """
     with Console([sys.executable, "-c", script], cwd=tmp_path) as console:
-        shows(console, "up")
+        console.shows("up")
         console.press_ctrl_c()
-        shows(console, "still here")
+        console.shows("still here")
         console.press_ctrl_c()
         assert console.process.wait(30) == 130
 

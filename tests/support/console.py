@@ -1,7 +1,6 @@
 """What a user or the system does to a running program: signals, or on Windows the events and keys of a console."""
 
 import ctypes
-import os
 import signal
 import subprocess
 import sys
@@ -14,7 +13,6 @@ from tests.support.programs import stream_seg
 from tests.support.systems import WINDOWS
 
 CTRL_C, CTRL_BREAK, CLOSE = 0, 1, 2
-_ROOT = Path(__file__).parents[2]
 
 
 def interrupt(process):
@@ -67,51 +65,15 @@ class Console:
     def type(self, keys):
         self._visit("type", keys)
 
-    def screen(self):
-        return self._visit("screen")
+    def shows(self, text):
+        """The screen, once it holds `text`."""
+        screen = self._visit("wait", text)
+        assert text in screen, " ".join(screen.split())
+        return screen
 
     def _visit(self, *errand):
         """A process has one console at most, so another one goes there."""
-        call = [sys.executable, "-m", __name__, str(self.process.pid), *errand]
-        done = subprocess.run(call, stdin=subprocess.DEVNULL, capture_output=True, cwd=_ROOT)
+        call = [sys.executable, "-I", Path(__file__).with_name("console_visitor.py"), str(self.process.pid), *errand]
+        done = subprocess.run(call, stdin=subprocess.DEVNULL, capture_output=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.decode()
-
-
-class _KeyEvent(ctypes.Structure):
-    _fields_ = (
-        ("kind", wintypes.DWORD),
-        ("is_down", wintypes.BOOL),
-        ("repeats", wintypes.WORD),
-        ("virtual_key", wintypes.WORD),
-        ("scan_code", wintypes.WORD),
-        ("character", wintypes.WCHAR),
-        ("modifiers", wintypes.DWORD),
-    )
-
-
-def _visit(pid, errand, keys=""):
-    import msvcrt
-
-    kernel32, count = ctypes.WinDLL("kernel32", use_last_error=True), wintypes.DWORD()
-    kernel32.FreeConsole()
-    assert kernel32.AttachConsole(int(pid)), ctypes.get_last_error()
-    if errand == "ctrl-c":
-        kernel32.SetConsoleCtrlHandler(None, True)
-        assert kernel32.GenerateConsoleCtrlEvent(CTRL_C, 0)
-        return
-    descriptor = os.open("CONIN$" if errand == "type" else "CONOUT$", os.O_RDWR)
-    handle = wintypes.HANDLE(msvcrt.get_osfhandle(descriptor))
-    if errand == "type":
-        for key in keys:
-            assert kernel32.WriteConsoleInputW(
-                handle, ctypes.byref(_KeyEvent(1, True, 1, 0, 0, key)), 1, ctypes.byref(count)
-            )
-    else:
-        text = ctypes.create_unicode_buffer(8000)
-        assert kernel32.ReadConsoleOutputCharacterW(handle, text, len(text) - 1, 0, ctypes.byref(count))
-        sys.stdout.buffer.write(text.value.encode())
-
-
-if __name__ == "__main__":
-    _visit(*sys.argv[1:])
