@@ -11,6 +11,7 @@ import pytest
 
 from stream_seg.events import Alarm
 from tests.support import music
+from tests.support.console import ask_to_end
 from tests.support.programs import free_port, refusal, require, running_stream_seg, stream_seg, wait_until
 from tests.support.servers import Mosquitto, mosquitto_pub, mosquitto_sub
 
@@ -116,7 +117,7 @@ def test_a_frozen_broker_does_not_block_a_shutdown(mosquitto, node):
         wait_for_status(subscriber, "online")
         mosquitto.freeze()
         feed_the_rest(program)
-        program.process.terminate()
+        ask_to_end(program.process)
         assert program.wait(15) == 0
 
 
