@@ -17,7 +17,7 @@ _STEP = 2**-20
 
 
 def pactl(server, *arguments):
-    return subprocess.check_output(["pactl", *arguments], env=server.env, text=True).strip()
+    return subprocess.check_output(["pactl", *arguments], env=server.env, encoding="utf-8").strip()
 
 
 def plug_in(server, sink, description, rate=48000, channels=2, names="front-left,front-right,rear-left,rear-right"):

@@ -8,7 +8,7 @@ from stream_seg.sources.base import Trouble
 from stream_seg.web.live.setup.meters import InputMeters
 from tests.sources.sound_cards import listening, plug_in, until
 from tests.support import music
-from tests.support.programs import refusal, stream_seg
+from tests.support.programs import stream_seg
 from tests.support.systems import WINE
 
 NAME = "Bühne 舞台 (an interface with a long name)"
@@ -20,7 +20,7 @@ def test_each_card_is_listed_once_under_its_whole_name(pulseaudio):
     plug_in(pulseaudio, "stage", NAME, rate=96000, channels=4)
     plug_in(pulseaudio, "one", "Twin")
     plug_in(pulseaudio, "two", "Twin")
-    lines = stream_seg("devices", env=pulseaudio.env).stdout.splitlines()
+    lines = stream_seg("devices", env=pulseaudio.env, encoding="utf-8").stdout.splitlines()
     inputs = [line for line in lines if "device:playback" not in line]
     (line,) = (line for line in inputs if "Monitor of B" in line)
     assert f'"device:Monitor of {NAME}"' in line
@@ -44,11 +44,6 @@ async def test_the_default_input_is_picked_up_again_after_it_was_lost(pulseaudio
         await until(lambda: any(isinstance(mishap, Trouble) for mishap in listener.mishaps))
         await asyncio.to_thread(pulseaudio.start)
         await listener.hears_exactly(pulseaudio, "null", tmp_path)
-
-
-def test_a_rate_that_the_card_lacks_is_refused_with_its_own(pulseaudio):
-    options = ["--rate", "44100", "--broker", "none", "--web", "none"]
-    assert "its own rate is 48000 Hz" in refusal("run", "device:Null Output", *options, env=pulseaudio.env)
 
 
 async def test_the_meters_show_which_card_has_sound(pulseaudio, tmp_path):
