@@ -101,7 +101,9 @@ class Tap:
             # The server mixes by the channels' names, so ours must be the output's.
             config.pulse.channelMap = _NUMBERED_CHANNELS if has_unnamed_channels(key.decode()) else _ALSA_CHANNELS
         failure = lib.ma_device_init(_context(), ffi.addressof(config), self._device)
-        if failure := failure or lib.ma_device_start(self._device):
+        if not failure and (failure := lib.ma_device_start(self._device)):
+            self.close()
+        if failure:
             raise InputError(f"cannot listen to the output (error {failure}); does a program have it to itself?")
 
     @property
