@@ -73,7 +73,7 @@ async def test_a_real_peer_follows(request, tmp_path):
     program = build_peer(tmp_path)
     with link_peer(program, 97.0) as peer:
         await keeps_to_source_delay_and_mute(peer)
-        await keeps_the_tempo_through_reloads(peer)
+        await keeps_the_tempo_through_a_reload(peer)
         follows_a_song(peer, tmp_path)
 
 
@@ -106,10 +106,12 @@ async def keeps_to_source_delay_and_mute(peer):
     assert peer.latest[BPM] == pytest.approx(140, abs=0.01)
 
 
-async def keeps_the_tempo_through_reloads(peer):
-    for _ in range(4):
-        async with staged(LINK) as stage:
-            await until(lambda: "1 peer" in stage.status("link").detail and peer.latest[PEERS] == 1)
+async def keeps_the_tempo_through_a_reload(peer):
+    """The peer has just founded a session, which prevails for certain only over one half a second younger."""
+    began = time.monotonic()
+    async with staged(LINK):
+        await until(lambda: peer.latest[PEERS] == 1)
+        assert time.monotonic() - began > 0.5
     assert peer.latest[BPM] == pytest.approx(140, abs=0.01)
 
 

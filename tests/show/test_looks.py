@@ -73,6 +73,7 @@ async def test_a_state_is_set_by_a_late_boundary_and_after_a_mute(hurried):
     assert {payload for _, payload, _ in stage.published[1:]} == {b"break"}
 
 
+@pytest.mark.not_in_wine("Wine does not pass on that a UDP port is closed")
 async def test_a_desk_that_restarts_while_no_beat_is_sent_gets_its_look_again(hurried):
     port = free_port(socket.SOCK_DGRAM)
     async with staged(ready_file("qlcplus", "7700", str(port))) as stage:

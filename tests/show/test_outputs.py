@@ -114,6 +114,7 @@ async def test_late_events_are_ignored_but_states_are_not(caplog):
     assert "late_seconds" in caplog.text
 
 
+@pytest.mark.not_in_wine("Wine does not pass on that a UDP port is closed")
 async def test_a_closed_osc_port_shows_in_the_status_once_and_recovers(caplog):
     port = free_port(socket.SOCK_DGRAM)
     async with staged(osc(f"localhost:{port}", PATIENT, 'send = { pulse = "/x" }')) as stage:

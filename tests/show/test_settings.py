@@ -158,7 +158,7 @@ def test_a_title_stays_text_everywhere(text):
 
 @pytest.mark.parametrize("page", ["lights.md", "rules.md"])
 def test_the_examples_in_the_docs_load(page, request):
-    examples = re.findall(r"```toml\n(.*?)```", (request.config.rootpath / "docs" / page).read_text(), re.DOTALL)
+    examples = re.findall(r"```toml\n(.*?)```", (request.config.rootpath / "docs" / page).read_text("utf-8"), re.DOTALL)
     assert examples
     desk = examples[0].partition("[[show.rules]]")[0]
     for text in examples:

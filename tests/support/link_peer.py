@@ -51,7 +51,8 @@ class Peer:
         """The Unix times at which its count moved by more than its tempo explains."""
         rows = self.rows(start)
         expected = np.diff(rows[:, TIME]) * rows[1:, BPM] / 60
-        return rows[1:, TIME][abs(np.diff(rows[:, COUNT]) - expected) > 0.01]
+        times = rows[1:, TIME][abs(np.diff(rows[:, COUNT]) - expected) > 0.01]
+        return times[np.diff(times, prepend=0) > 0.2]  # a new phase and its tempo may come in two messages
 
 
 def unix_time(event):

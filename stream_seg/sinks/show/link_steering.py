@@ -5,7 +5,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from stream_seg.events import Beat
-from stream_seg.sinks.show.beat_grid import BeatGrid, GridKeeper
+from stream_seg.sinks.show.live_grid import GridKeeper, LiveGrid
 
 # A small error is made good over EASY_SECONDS, which keeps the tempo true. What exceeds it goes in FIRM_SECONDS.
 SMALL_ERROR_SECONDS, EASY_SECONDS, FIRM_SECONDS = 0.008, 20.0, 2.5
@@ -44,7 +44,7 @@ class Steering:
         self._waiting: deque[tuple[Beat, bool]] = deque(maxlen=WAITING_BEATS)
         self._learnt_time = self._steered_time = -math.inf
         self._far_since = math.inf
-        self._steered_grid: BeatGrid | None = None  # the last
+        self._steered_grid: LiveGrid | None = None  # the last
         self._is_steering = False
 
     @property

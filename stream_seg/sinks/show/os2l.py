@@ -1,6 +1,7 @@
 """OS2L: beats and buttons as JSON over TCP, the way DJ software talks to lighting software."""
 
 import asyncio
+import logging
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -14,6 +15,8 @@ from stream_seg.sinks.show.wire import Message
 
 if TYPE_CHECKING:
     from stream_seg.sinks.show.os2l_search import ReceiverSearch
+
+log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 2.0
 UNANSWERED_SECONDS = 1  # the system gives up on a pulled cable, rather than delivering old cues later
@@ -49,7 +52,9 @@ class Os2lOutput(Output, asyncio.Protocol):
     async def connect(self) -> None:
         if self._search:
             self.name_peer(self._wanted)
-            self.name_peer(f"OS2L to {await self._search.connect()}")
+            found = await self._search.connect()
+            log.info("output %s: found %s", self.name, found)
+            self.name_peer(f"OS2L to {found}")
         elif self._to:
             await self._open(*parse_peer(self._to))
         self.report(None)

@@ -24,7 +24,7 @@ TAPPED_SECONDS = 15.0  # taps keep a pulse going for nearly this long
 NEW_BAR_BEATS, NEW_METER_BEATS = 4, 8  # a bar of four that shifts once can look like 3/4 for six beats
 
 
-class BeatGrid:
+class LiveGrid:
     def __init__(self, beat: Beat) -> None:
         self.time, self.period = beat.time, 60 / beat.bpm  # of the latest beat, and from one to the next
         self.bar_beats = 4
@@ -76,7 +76,7 @@ class BeatGrid:
         self.heard += 1
         self._follow_bar(beat.beat)
 
-    def inherit_tempo(self, earlier: "BeatGrid") -> None:
+    def inherit_tempo(self, earlier: "LiveGrid") -> None:
         """Where only the phase has moved, the tempo that took many beats to find still holds."""
         if self.has_tempo(earlier.bpm, SAME_TEMPO):
             self.period, self._memory_beats = earlier.period, max(earlier._memory_beats / 2, self._memory_beats)
@@ -103,8 +103,8 @@ class GridKeeper:
     """Keeps one grid through breaks, talk and short flips, and replaces it when the music has another."""
 
     def __init__(self) -> None:
-        self.grid: BeatGrid | None = None
-        self._rival: BeatGrid | None = None
+        self.grid: LiveGrid | None = None
+        self._rival: LiveGrid | None = None
         self._rival_began = self._doubt_began = math.inf
         self._last_time = self._tapped_time = -math.inf
 
@@ -131,7 +131,7 @@ class GridKeeper:
         if self._rival and self._rival.fits(beat):
             self._rival.add(beat)
         else:
-            self._rival, self._rival_began = BeatGrid(beat), beat.time
+            self._rival, self._rival_began = LiveGrid(beat), beat.time
         if self._rival.heard < NEW_GRID_BEATS or (not is_tapped and self._may_be_flip(self._rival)):
             return False
         if self.grid:
@@ -139,7 +139,7 @@ class GridKeeper:
         self.grid, self._rival = self._rival, None
         return True
 
-    def _may_be_flip(self, rival: BeatGrid) -> bool:
+    def _may_be_flip(self, rival: LiveGrid) -> bool:
         return (
             self.grid is not None
             and (self.grid.has_tempo(2 * rival.bpm) or self.grid.has_tempo(rival.bpm / 2))
