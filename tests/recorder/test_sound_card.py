@@ -8,11 +8,11 @@ import soundfile
 
 from tests.support import music
 from tests.support.programs import running, running_stream_seg, wait_until
+from tests.support.systems import WINDOWS
 
 QUIET = ("--broker", "none", "--web", "none", "--journal", "none", "--json")
 
 
-@pytest.mark.posix("Wine sees only the server's first inputs, as floats")
 @pytest.mark.parametrize(("bits", "rate"), [(16, 44_100), (16, 48_000), (24, 48_000)])
 def test_a_card_is_recorded_bit_for_bit_at_its_own_rate_and_depth(pulseaudio, tmp_path, bits, rate):
     card = ("module-null-sink", "sink_name=card", f"rate={rate}", f"format=s{bits}le", "norewinds=1")
@@ -27,7 +27,9 @@ def test_a_card_is_recorded_bit_for_bit_at_its_own_rate_and_depth(pulseaudio, tm
         starts = np.flatnonzero((saved == samples[rate // 2]).all(axis=1))
         return any(np.array_equal(saved[at : at + 500], samples[rate // 2 :][:500]) for at in starts)
 
-    with running_stream_seg("run", "device:pulse", *QUIET, "--record", recording, env=pulseaudio.env):
+    with running_stream_seg(
+        "run", "device:" if WINDOWS else "device:pulse", *QUIET, "--record", recording, env=pulseaudio.env
+    ):
         wait_until(lambda: recording.with_suffix(".cue").exists(), "the silence before the music")
         assert soundfile.info(recording).samplerate == rate
         with running(["paplay", "-d", "card", "--latency-msec=500", played], env=pulseaudio.env):
