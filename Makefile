@@ -16,6 +16,8 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32 stream_seg
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin stream_seg
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/python cext/check_includes.py
 

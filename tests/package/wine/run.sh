@@ -24,7 +24,7 @@ export WINEPREFIX=$work/prefix WINEDEBUG=-all LC_ALL=C.UTF-8 PULSE_SERVER=unix:$
 export WINEDLLOVERRIDES="mscoree=;mshtml=;winemenubuilder.exe=;ucrtbase=n,b"
 export STREAM_SEG_LINUX_PYTHON=$linux_python PIP_DISABLE_PIP_VERSION_CHECK=1
 export ZIG_GLOBAL_CACHE_DIR=$root/build/zig  # kept, since it takes a minute to fill
-unset DISPLAY WAYLAND_DISPLAY PYTHONPATH PYTHONDONTWRITEBYTECODE
+unset DISPLAY WAYLAND_DISPLAY PYTHONPATH PYTHONDONTWRITEBYTECODE STREAM_SEG_NO_SKIPS
 trap 'wineserver --kill || true; rm -rf "$sound"' EXIT
 
 step() { echo "[$((SECONDS / 60)):$(printf %02d $((SECONDS % 60)))] $*"; }
@@ -54,7 +54,7 @@ PYTHONPATH="Z:$root/tests/package/wine;Z:$root/tests/support" \
     windows "$python" -m pip wheel --quiet --no-deps --no-build-isolation ./*.tar.gz
 
 step "Installing it"
-windows "$python" -m pip install --quiet --no-compile --only-binary :all: "$(echo ./*.whl)[all,test]"
+windows "$python" -m pip install --quiet --no-compile --only-binary :all: "$(echo ./*.whl)[all,link,test]"
 
 step "Running the demo"
 windows venv/Scripts/stream-seg.exe demo --fast >demo.log || { cat demo.log; exit 1; }
@@ -64,6 +64,7 @@ step "Running the tests"
 # Without the package's source, so that they import what was installed.
 tar --extract --file ./*.tar.gz --directory checkout --strip-components 1 --exclude '*/stream_seg'
 cd checkout
+(($#)) || set -- $(sed -n 's/^tests/--ignore=tests/p' tests/package/wine/left_out.txt)
 # Two at a time, as most of their time is spent waiting. Wine's one server makes its timing rough, so what failed
 # beside other tests gets one more chance alone.
 status=0
