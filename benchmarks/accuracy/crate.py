@@ -19,6 +19,7 @@ from corpus.scoring.table import table
 from stream_seg.audio import Samples
 from stream_seg.labels.collection import CuePoint
 from stream_seg.offline import Request
+from stream_seg.offline.arrays import Floats
 from stream_seg.offline.crate.beatgrid import BeatGrid, find_grid
 from stream_seg.offline.crate.cues import find_cues
 
@@ -47,7 +48,8 @@ def _truth(path: Path) -> Truth:
     if path.parent.name == "club":
         beats = np.array(json.loads(path.with_suffix(".json").read_text("utf-8"))["beats"])
     elif path.parent.name == "dance":
-        bpm, downbeat = read_recipe().scenes.dance[f"measure/dance/{path.name}"]
+        scenes = read_recipe().scenes
+        bpm, downbeat = (scenes.dance if scenes else {})[f"measure/dance/{path.name}"]
         times = np.arange(downbeat, len(samples) / RATE - 0.1, 60 / bpm)
         beats = np.column_stack([times, np.arange(len(times)) % 4 + 1])
     else:
@@ -62,7 +64,7 @@ def _heard(listener: Listener, samples: Samples) -> tuple[BeatGrid | None, list[
     request = Request(settings=listener.settings("live"))
     recording = request.listen(samples, rhythm=True)
     sections, rhythm = request.segment(recording).to_labels(), recording.rhythm
-    grid = rhythm and find_grid(rhythm, sections.boundaries, None, request.settings.models)
+    grid = find_grid(rhythm, sections.boundaries, None, request.settings.models) if rhythm else None
     return grid, find_cues(rhythm.frames, grid, sections) if rhythm and grid else []
 
 
@@ -71,7 +73,7 @@ def _grid_figures(truth: Truth, grid: BeatGrid | None) -> Figures:
         return {"grid": 0.0, "beatF": 0.0, "downbeatF": 0.0}
     labels = truth.beats
 
-    def f_measure(found: Times, column: int, true: Times) -> float:
+    def f_measure(found: Floats, column: int, true: Times) -> float:
         found = found[(found > labels[0, 0] - WINDOW_SECONDS) & (found < labels[-1, 0] + WINDOW_SECONDS)]
         is_labelled = labels[np.searchsorted(labels[:, 0], found + WINDOW_SECONDS) - 1, column] > 0
         return hit_rates(true, found[is_labelled], WINDOW_SECONDS).f
@@ -119,7 +121,8 @@ def _cue_trials(truth: Truth, cues: list[CuePoint]) -> Iterator[Figures]:
 
 
 def crate(listener: Listener) -> Iterator[str]:
-    grids, cues = defaultdict(list), defaultdict(list)
+    grids: dict[str, list[Figures]] = defaultdict(list)
+    cues: dict[str, list[Figures]] = defaultdict(list)
     for name in ("measure/dance", "club", "sections", "beats"):
         for number, path in enumerate(listener.files(name)):
             part, truth = "left out" if number % 2 else "tuning", _truth(path)

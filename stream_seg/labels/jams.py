@@ -1,5 +1,6 @@
 """JAMS, the JSON format of music annotation."""
 
+import json
 from typing import Any
 
 import msgspec
@@ -75,4 +76,5 @@ def format_jams(labels: Labels, title: str) -> str:
     }
     metadata = {"title": one_line(title), "duration": duration, "jams_version": JAMS_VERSION}
     document = {"file_metadata": metadata, "annotations": [annotation], "sandbox": {}}
-    return msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
+    # As ASCII, since the jams package reads a file in the system's code page.
+    return json.dumps(document, indent=2) + "\n"

@@ -6,7 +6,7 @@ from tests.support.programs import require
 
 
 def output(program, package, *arguments):
-    done = subprocess.run([require(program, package), *map(str, arguments)], capture_output=True, text=True)
+    done = subprocess.run([require(program, package), *map(str, arguments)], capture_output=True, encoding="utf-8")
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
 

@@ -27,7 +27,8 @@ SET = Labels.from_edges(EDGES, NAMES)
 @pytest.mark.parametrize("suffix", [".txt", ".lab"])
 def test_mir_eval_reads_audacity_labels_and_lab(tmp_path, suffix):
     (path,) = write_labels(tmp_path / f"set{suffix}", SET)
-    intervals, names = mir_eval.io.load_labeled_intervals(str(path), delimiter="\t")
+    with path.open(encoding="utf-8") as file:
+        intervals, names = mir_eval.io.load_labeled_intervals(file, delimiter="\t")
     assert [*intervals[:, 0], intervals[-1, 1]] == EDGES
     assert names == ONE_LINE
 
