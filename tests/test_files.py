@@ -111,12 +111,19 @@ def test_a_file_takes_over_the_access_list_of_another(tmp_path):
     security, access_list, descriptor = ctypes.WinDLL("advapi32"), 4, ctypes.c_void_p()
     (private := tmp_path / "private").touch()
     (successor := tmp_path / "successor").touch()
-    read_only = "D:P(A;;FR;;;WD)"
-    security.ConvertStringSecurityDescriptorToSecurityDescriptorW(read_only, 1, ctypes.byref(descriptor), None)
+    owner_only = "D:P(A;;FA;;;BA)(A;;FA;;;OW)"
+    security.ConvertStringSecurityDescriptorToSecurityDescriptorW(owner_only, 1, ctypes.byref(descriptor), None)
     assert security.SetFileSecurityW(str(private), access_list, descriptor)
+
+    def entries(path):
+        stored, size, text = ctypes.create_string_buffer(4096), ctypes.c_ulong(), ctypes.c_wchar_p()
+        assert security.GetFileSecurityW(str(path), access_list, stored, len(stored), ctypes.byref(size))
+        security.ConvertSecurityDescriptorToStringSecurityDescriptorW(stored, 1, access_list, ctypes.byref(text), None)
+        return text.value
+
+    assert entries(successor) != entries(private)
     system.copy_permissions(private, successor)
-    with pytest.raises(PermissionError):
-        successor.write_text("anyone")
+    assert entries(successor) == entries(private)
 
 
 @pytest.mark.windows

@@ -18,6 +18,7 @@ from stream_seg.config.source import SourceSettings
 from stream_seg.config.table import convert, layered
 from stream_seg.config.urls import URL_FORM, is_url, is_web_address, resembles_url
 from stream_seg.errors import SettingsError, suggestion
+from stream_seg.file_names import WINDOWS_ROOT
 
 # These stand at the top of the file for all sources, and in a [[sources]] entry for one.
 _SOURCE_KEYS = ("preset", "library", "input", "analysis", "alarms")
@@ -127,5 +128,8 @@ def _check_url(url: str, what: str, folder: str) -> None:
     """A mistyped URL must not pass for a missing file, whose path is shown. A relative path has had `folder` added."""
     if is_url(url) and not is_web_address(url.strip()):
         raise SettingsError(f"the URL of {what} is not of the form {URL_FORM}")
-    if is_path(url) and resembles_url(url.removeprefix(folder)) and not os.path.lexists(url):
+    typed = url.removeprefix(folder)
+    if folder and not WINDOWS_ROOT.match(typed):
+        typed = typed.replace(os.sep, "/")  # adding the folder has turned its slashes round
+    if is_path(url) and resembles_url(typed) and not os.path.lexists(url):
         raise SettingsError(f"{what} is no file that exists, and no URL of the form {URL_FORM}")

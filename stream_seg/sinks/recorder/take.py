@@ -272,7 +272,7 @@ def _numbered(path: Path, word: str) -> Path:
 def _set_aside_edits(path: Path, written: str) -> None:
     """Marks that the user has changed during the set are theirs, so they get a name that is not rewritten."""
     try:
-        if path.exists() and path.read_bytes() != written.encode(errors="replace"):
+        if path.is_file() and path.read_bytes() != written.encode(errors="replace"):
             kept = path.rename(_numbered(path, "edited"))
             log.warning("%s is rewritten as the set goes on, so your changes are now in %s", path, kept.name)
     except OSError as error:
