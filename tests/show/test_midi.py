@@ -14,7 +14,7 @@ from stream_seg.sinks.show import midi_port
 from stream_seg.sinks.show.midi_clock import START, STOP, TICK, MidiClock
 from tests.show.stage import beats, cue, staged, until
 from tests.support.jack import Jack
-from tests.support.programs import refusal, unavailable
+from tests.support.programs import refusal, stream_seg, unavailable
 
 OUTPUT = '[show.outputs.midi]\ntype = "midi"\nsystem = "jack"\nport = "the desk"\n'
 
@@ -125,7 +125,9 @@ def test_on_windows_a_missing_port_leads_to_loopmidi(tmp_path, port):
     (config := tmp_path / "show.toml").write_text(
         f'[show.outputs.midi]\ntype = "midi"\n{port}\n[[show.rules]]\nsend = {{ note = 1 }}'
     )
-    message = refusal("fire", "--config", config)
+    done = stream_seg("fire", "--config", config)
+    message = done.stderr.splitlines()[-1]  # RtMidi has a line of its own where there is no port at all
+    assert done.returncode != 0
     assert "loopMIDI" in message
     assert "there is " in message
 
@@ -138,6 +140,7 @@ class SimulatedLoop(asyncio.SelectorEventLoop):
         selector = selectors.DefaultSelector()
         selector.select = self._skip
         super().__init__(selector)
+        self._clock_resolution = 1e-9  # timers are run this much early, and Windows says 15.6 ms
 
     def time(self):
         return self.now

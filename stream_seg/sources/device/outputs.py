@@ -17,8 +17,8 @@ from stream_seg.sources.device.sound_server import has_unnamed_channels
 
 _NAME_IN_MIXERS = ffi.new("char[]", b"stream-seg")
 _ALSA_CHANNELS, _NUMBERED_CHANNELS = 1, 2  # of pa_channel_map_def_t
-_PERIOD_MILLISECONDS = 10
-_WASAPI_PERIODS = 20  # how long the driver's thread may be kept waiting; more adds no delay
+_PERIOD_MILLISECONDS = 11  # at 10, PipeWire would halve its blocks for every program, to 256 frames
+_PERIODS = 50  # how long the driver's thread may be kept waiting; more adds no delay
 
 
 class Output(NamedTuple):
@@ -94,7 +94,7 @@ class Tap:
         config = lib.ma_device_config_init(lib.ma_device_type_loopback if _is_wasapi() else lib.ma_device_type_capture)
         config.capture.pDeviceID, config.capture.format, config.capture.channels = self._id, lib.ma_format_f32, channels
         config.sampleRate, config.dataCallback, config.noFixedSizedCallback = rate, self._callback, True
-        config.periodSizeInMilliseconds, config.periods = _PERIOD_MILLISECONDS, _WASAPI_PERIODS * _is_wasapi()
+        config.periodSizeInMilliseconds, config.periods = _PERIOD_MILLISECONDS, _PERIODS
         # A blank map keeps the output's own order of channels. Without one, they are mixed into a standard order.
         config.capture.pChannelMap = self._blank_map = ffi.new("ma_channel[]", channels)
         if not _is_wasapi():
