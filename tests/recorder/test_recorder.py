@@ -264,6 +264,7 @@ async def test_marks_that_were_edited_during_the_set_are_kept(tmp_path):
     assert not (tmp_path / "set.edited-1.cue").exists()
 
 
+@pytest.mark.posix("Windows reports a folder in the place of a file as it does a file in use")
 async def test_marks_that_cannot_be_written_cost_no_audio(tmp_path):
     async with recording(tmp_path / "set.flac") as hub:
         first = hub.play(noise(1))
