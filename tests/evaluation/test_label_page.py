@@ -17,14 +17,16 @@ from stream_seg.labels import Labels, read_labels, write_labels
 from tests.evaluation.labelling import press, ready, saved, serving
 from tests.support import music
 from tests.support.programs import refusal, stream_seg, wait_until
+from tests.support.systems import WINDOWS
 
+ONE = "&lt;one & #1" if WINDOWS else "<b>one & #1"  # markup, as far as a name can hold it
 PLAIN = ("--plain", "--out", "labels")
 
 
 @pytest.fixture
 def songs(tmp_path):
     (folder := tmp_path / "songs").mkdir()
-    music.write(folder / "<b>one & #1.aiff", music.tone(20, rate=8000), 8000)
+    music.write(folder / f"{ONE}.aiff", music.tone(20, rate=8000), 8000)
     music.write(folder / "two.wav", music.tone(30, rate=8000), 8000)
     (folder / "cover.jpg").touch()
     return folder
@@ -234,7 +236,7 @@ def test_the_page_shows_who_listens_and_notices_a_mistyped_number(page, serve, s
 
 def test_an_empty_file_opens_and_sections_beside_the_audio_are_found(page, serve, songs, tmp_path):
     (tmp_path / "labels").mkdir()
-    (tmp_path / "labels/<b>one & #1.txt").write_text("\n")
+    (tmp_path / f"labels/{ONE}.txt").write_text("\n")
     (songs / "two.txt").write_text("the lyrics")
     (found,) = write_labels(songs / "two.lab", Labels.from_edges(range(31)))
     with serve(songs, *PLAIN) as program:
@@ -257,7 +259,7 @@ def test_a_study_of_the_first_release_opens_whole(page, serve, songs, tmp_path):
     study = Study(shutil.copytree(released / "study", tmp_path / "study"))
     before = study.listener(6)
     (songs / "live").mkdir()
-    (songs / "<b>one & #1.aiff").rename(songs / "live/Café.aiff")
+    (songs / f"{ONE}.aiff").rename(songs / "live/Café.aiff")
     with serve(songs) as program:
         page.goto(program.url)
         sign_in(page, "Hörer B", 6)
@@ -277,7 +279,7 @@ def test_a_signal_ends_it_and_leaves_no_copies(serve, songs, tmp_path, name):
     inherited = signal.signal(number, signal.default_int_handler)  # if ignored here, it would be ignored there
     try:
         with serve(songs, *PLAIN) as program:
-            urlopen(f"{program.url}audio?song={quote('<b>one & #1')}").close()
+            urlopen(f"{program.url}audio?song={quote(ONE)}").close()
             assert list((tmp_path / "scratch").rglob("*.pcm"))
             program.process.send_signal(number)
             assert (program.wait(), program.stderr) == (0, [])

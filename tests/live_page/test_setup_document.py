@@ -69,7 +69,8 @@ def test_every_change_keeps_the_comments(start, ending):
     )
     settings = load(result)
     resolume, card = settings.show.outputs["resolume"], settings.sources[-1]
-    assert (card.url, card.input.channels, card.library) == ("device:USB", (3, 4), '/music/"live" \\ sets')
+    assert (card.url, card.input.channels) == ("device:USB", (3, 4))
+    assert Path(card.library) == Path('/music/"live" \\ sets')
     assert (resolume.to, resolume.source, settings.journal.log_audio) == ("10.0.0.5:7000", card.name, True)
     assert resolume.looks["drop"]["address"] == "/composition/columns/9/connect"
     assert "talk" not in resolume.looks

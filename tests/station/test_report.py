@@ -62,7 +62,7 @@ def journal(tmp_path, monkeypatch):
 
 
 def rows(*arguments, columns="type start seconds what"):
-    done = stream_seg("report", "--timezone", "UTC", *arguments)
+    done = stream_seg("report", "--timezone", "UTC", *arguments, encoding="utf-8")
     assert not done.stderr
     return [
         tuple(row[column][11:19] if column == "start" else row[column] for column in columns.split())
