@@ -1,14 +1,14 @@
 """Lists the computer's outputs and hears what plays on them: WASAPI's loopback, or a sound server's monitors.
 
 This goes through miniaudio, because the PortAudio that comes with sounddevice can do neither. miniaudio's Python
-classes know no loopback, so its C functions are called.
+classes know no loopback and are slow to import, so only its C functions are loaded.
 """
 
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
-from miniaudio import ffi, lib
+from _miniaudio import ffi, lib
 
 from stream_seg import system
 from stream_seg.errors import InputError
