@@ -43,6 +43,6 @@ def test_the_kernels_link_for_macos(tmp_path, processor, zig_name, builds):
         assert libraries == ["/usr/lib/libSystem.B.dylib"]
         assert f"_PyInit__kernels_{build}" in [symbol.name for symbol in module.exported_symbols]
         # The linker leaves whatever it cannot find to be looked up when Python loads the module.
-        unresolved = [symbol.name for symbol in module.imported_symbols if not symbol.library]
+        unresolved = [binding.symbol.name for binding in module.bindings if not binding.has_library]
         assert unresolved
         assert [name for name in unresolved if not name.lstrip("_").startswith("Py")] == []

@@ -8,12 +8,10 @@ from importlib.resources import files
 import lief
 import numpy as np
 import pytest
-import soxr
 
 from stream_seg.analysis.kernels import INSTRUCTION_SETS
-from stream_seg.audio import SAMPLE_RATE
+from tests.engine.items import track
 from tests.support import music
-from tests.support.music import BREAK, DROP, GROOVE
 from tests.support.programs import stream_seg
 from tests.support.systems import WINE
 
@@ -29,10 +27,8 @@ def test_the_kernels_need_only_python_and_what_windows_has(build):
 
 @pytest.fixture(scope="module")
 def programme(tmp_path_factory):
-    """Two pieces that differ in tempo and key, with noise and a pause between them."""
-    first = music.song(GROOVE, BREAK, DROP, GROOVE)[0]
-    second = soxr.resample(music.song(GROOVE, DROP, BREAK, DROP, GROOVE, bpm=110, seed=1)[0], 6, 5, "QQ")
-    samples = np.concatenate([first, music.noise(8), music.silence(2), second, first[: 30 * SAMPLE_RATE]])
+    """Two tracks that differ in tempo and key, then a pause and noise."""
+    samples = np.concatenate([track(100, 128, 1), track(80, 120, 0.7), music.silence(2), music.noise(8)])
     return music.write(tmp_path_factory.mktemp("programme") / "programme.flac", samples)
 
 
@@ -44,7 +40,7 @@ def on_both(*arguments, build=INSTRUCTION_SETS[-1]):
     windows = stream_seg(*arguments, "--json", env=variables, check=True).stdout
     linux = subprocess.check_output(["env", python, "-m", "stream_seg", *arguments, "--json"], env=variables)
     return [
-        [json.loads(line) | {"timestamp": None, "id": None, "file": None} for line in printed.splitlines()]
+        [json.loads(line) | {"timestamp": None, "id": None} for line in printed.splitlines()]
         for printed in (windows, linux)
     ]
 
@@ -59,6 +55,7 @@ def test_the_events_are_those_of_linux_to_the_last_digit(programme, preset, buil
 
 @pytest.mark.parametrize("preset", ["live", "broadcast", "mix"])
 def test_analyze_finds_the_segments_of_linux(programme, preset):
-    windows, linux = on_both("analyze", programme, "--preset", preset)
-    assert len(linux[0]["segments"]) > 1
-    assert windows == linux
+    (windows,), (linux,) = on_both("analyze", programme, "--preset", preset)
+    assert len(linux["labels"]) > 1
+    assert (windows["edges"], windows["labels"]) == (linux["edges"], linux["labels"])
+    assert windows["score"] == pytest.approx(linux["score"])  # NumPy's own rounding may differ

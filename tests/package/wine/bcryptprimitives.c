@@ -1,9 +1,15 @@
-/* A library of Windows 10 that Wine 8 lacks. Whatever is written in Rust, such as safetensors, needs this of it. */
-#include <windows.h>
+/* A library of Windows 10 that Wine 8 lacks. Whatever is written in Rust, such as safetensors, needs this of it.
+ * It is built without a C library, which Zig would take a minute to compile. */
 
-#include <ntsecapi.h>
+/* RtlGenRandom, under the name by which advapi32 exports it. */
+unsigned char SystemFunction036(void *data, unsigned size);
 
-__declspec(dllexport) BOOL WINAPI ProcessPrng(BYTE *data, SIZE_T size)
+__declspec(dllexport) int ProcessPrng(void *data, unsigned long long size)
 {
-    return RtlGenRandom(data, (ULONG)size);
+    return SystemFunction036(data, (unsigned)size);
+}
+
+int _DllMainCRTStartup(void *module, unsigned reason, void *reserved)
+{
+    return 1;
 }

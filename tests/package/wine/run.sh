@@ -37,8 +37,8 @@ rm -rf "$work/python/lib"  # left by Linux's micromamba, and to Windows the same
 mkdir "$WINEPREFIX"
 wineserver --persistent
 wine winecfg -v win10 </dev/null &>"$work/wineboot.log"
-"$linux_python" -m ziglang cc -target x86_64-windows-gnu -shared -s -O3 tests/package/wine/bcryptprimitives.c \
-    -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll"
+"$linux_python" -m ziglang cc -target x86_64-windows-gnu -shared -s -O3 -nostdlib -ladvapi32 \
+    tests/package/wine/bcryptprimitives.c -o "$WINEPREFIX/drive_c/windows/system32/bcryptprimitives.dll"
 for name in PIP_CERT SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE; do
     [[ ${!name:-} != /* ]] || export "$name=Z:${!name}"
 done
