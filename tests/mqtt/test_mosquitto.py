@@ -13,6 +13,7 @@ from stream_seg.events import Alarm
 from tests.support import music
 from tests.support.console import ask_to_end
 from tests.support.programs import free_port, refusal, require, running_stream_seg, stream_seg, wait_until
+from tests.support.relay import linux_paths
 from tests.support.servers import Mosquitto, mosquitto_pub, mosquitto_sub
 
 SONG, CHANGES = music.song()
@@ -156,7 +157,8 @@ def secure(tmp_path):
     call = [require("openssl", "openssl"), *request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
     subprocess.run([*call, "-keyout", key, "-out", certificate], check=True, capture_output=True)
     subprocess.run([require("mosquitto_passwd", "mosquitto"), "-c", "-b", users, "lights", "hunter2"], check=True)
-    with Mosquitto(tmp_path, f"certfile {certificate}\nkeyfile {key}\npassword_file {users}") as server:
+    settings = linux_paths(f"certfile {certificate}\nkeyfile {key}\npassword_file {users}")
+    with Mosquitto(tmp_path, settings) as server:
         server.url = server.url.replace("mqtt:", "mqtts:")
         server.login = ("--cafile", str(certificate), "-u", "lights", "-P", "hunter2")
         yield server
