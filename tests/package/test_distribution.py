@@ -50,4 +50,4 @@ def test_the_live_path_imports_no_offline_library(tmp_path):
 
 
 def test_help_needs_no_extra():
-    assert not imported_by("--help") & {"scipy", "matplotlib", "mir_eval", "dask", "rtmidi", "av"}
+    assert not imported_by("--help") & {"scipy", "matplotlib", "mir_eval", "dask", "supriya_midi", "av"}
