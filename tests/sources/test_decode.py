@@ -14,6 +14,7 @@ from stream_seg.sources.formats.lookahead import Lookahead
 from stream_seg.sources.formats.ogg import OggLinks
 from stream_seg.sources.raw import decode_raw
 from tests.support import music
+from tests.support.systems import WINDOWS
 
 
 def mono(path, channels=()):
@@ -27,7 +28,8 @@ def pitch(samples):
 @pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
 def test_stereo_is_the_mean_of_its_channels(tmp_path, subtype):
     frames = np.stack([music.tone(1.5, 300), music.noise(1.5)], axis=1)
-    heard = mono(music.write(tmp_path / "a:b.wav", frames, subtype=subtype))
+    name = "a.wav" if WINDOWS else "a:b.wav"  # FFmpeg may take a colon, like that of a drive, for a protocol's
+    heard = mono(music.write(tmp_path / name, frames, subtype=subtype))
     np.testing.assert_allclose(heard, frames.mean(axis=1), atol=1e-2 if subtype == "PCM_U8" else 1e-4)
 
 
