@@ -17,6 +17,7 @@ from stream_seg.sinks.mqtt import endpoint
 from stream_seg.sinks.mqtt.sink import MqttSink
 from tests.show.stage import beats, boundary, cancel, cue, settings_from, until
 from tests.support.programs import free_port, is_listening, require, running, wait_until
+from tests.support.relay import linux_paths
 from tests.support.servers import Mosquitto, mosquitto_pub, mosquitto_sub
 
 
@@ -129,7 +130,7 @@ async def test_a_ca_from_mosquittos_manual_is_trusted_where_python_checks_strict
 
     monkeypatch.setattr(ssl, "create_default_context", as_from_python_3_13)
     settings = f"allow_anonymous true\ncertfile {tmp_path}/server.crt\nkeyfile {tmp_path}/server.key"
-    with Mosquitto(tmp_path, settings) as broker:
+    with Mosquitto(tmp_path, linux_paths(settings)) as broker:
         async with publishing(f"broker = 'mqtts://localhost:{broker.port}'\nca_file = '{tmp_path}/ca.crt'") as (tls, _):
             assert tls.healthy, tls.detail
         async with publishing(f"broker = '{broker.url}'") as (plain, _):
