@@ -66,7 +66,7 @@ def test_a_file_shorter_than_a_block_gives_empty_arrays():
 
 
 def test_the_list_and_the_manual_name_every_feature():
-    lines = stream_seg("features", "--list").stdout.splitlines()[1:]
+    lines = stream_seg("features", "--list", encoding="utf-8").stdout.splitlines()[1:]
     manual = (Path(__file__).parents[2] / "docs/features.md").read_text("utf-8")
     for line, (name, description) in zip(lines, FEATURES.items(), strict=True):
         assert line.split()[0] == name

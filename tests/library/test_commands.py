@@ -17,9 +17,10 @@ from stream_seg.labels import read_labels
 from tests.library.pieces import piece, size
 from tests.support import music
 from tests.support.programs import refusal, running_stream_seg, stream_seg, wait_until
+from tests.support.systems import WINDOWS
 
 FIRST, SECOND, UNKNOWN = piece(1, 20), piece(2, 20), piece(3, 20)
-NAME = "<b>Nuit & Café"
+NAME = "&lt;Nuit & Café" if WINDOWS else "<b>Nuit & Café"  # markup, as far as a name can hold it
 
 
 @pytest.fixture
