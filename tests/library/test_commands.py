@@ -66,7 +66,7 @@ def test_library_lists_recordings_marks_duplicates_and_bad_files(crate):
     assert re.search(r"second +0:12.00 +chorus\n", done.stdout)
     assert "3 recordings, 1 duplicate, 1 skipped file" in done.stdout
     assert ["broken.mp3" in line for line in done.stderr.splitlines()] == [True]
-    first = json.loads(stream_seg("library", crate, "--json", "--jobs", 1).stdout.splitlines()[0])
+    first = json.loads(stream_seg("library", crate, "--json", "--jobs", 1, encoding="utf-8").stdout.splitlines()[0])
     assert (first["name"], first["marks"][1], first["duplicate_of"]) == (NAME, {"time": 12, "name": "Chorus"}, None)
 
 
@@ -91,7 +91,9 @@ def test_a_recorded_set_names_its_tracks(crate, dj_set, tmp_path):
 
 
 def test_analyze_gives_the_tracklist(crate, dj_set, tmp_path):
-    done = stream_seg("analyze", dj_set, "--library", crate, "--out", tmp_path / "set.cue", "--jobs", 1)
+    done = stream_seg(
+        "analyze", dj_set, "--library", crate, "--out", tmp_path / "set.cue", "--jobs", 1, encoding="utf-8"
+    )
     assert NAME in done.stdout, done.stderr
     assert_is_the_set(read_labels(tmp_path / "set.cue"))
 
