@@ -47,7 +47,7 @@ if sys.platform == "win32":
         return ticks.value / 1e7
 
 else:
-    _COUNTS_SUSPEND = time.CLOCK_BOOTTIME if sys.platform == "linux" else time.CLOCK_MONOTONIC
+    _COUNTS_SUSPEND = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)  # macOS's monotonic clock does count it
     awake_seconds = time.monotonic
 
     def steady() -> float:
