@@ -15,7 +15,7 @@ tracklist_option = click.option(
     "--tracklist",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="Name a set's tracks from a typed list, a CUE sheet, an M3U, or a history as text or CSV.",
+    help="Name a set's tracks from a typed list, a CUE sheet, an M3U, or a DJ program's history.",
 )
 split_format_option = click.option(
     "--split-format",

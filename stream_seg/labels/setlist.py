@@ -4,7 +4,7 @@ import logging
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path, PureWindowsPath
@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 from stream_seg.errors import InputError
 from stream_seg.labels.cue import cue_tracks
+from stream_seg.labels.histories import markup_rows
 from stream_seg.labels.model import Labels
 from stream_seg.labels.text import Row, parse_seconds, reading, split_rows
 from stream_seg.text import one_line
@@ -28,17 +29,22 @@ _HEADER_LINES = 30
 
 _TITLE = (
     "title", "track title", "track name", "song title", "song name", "titel", "tracktitel", "trackname",
-    "titre", "titre du morceau", "título", "título de la pista", "titolo", "name", "song", "track",
+    "track titel", "titre", "titre du morceau", "título", "título de la pista", "titolo", "トラックタイトル",
+    "name", "song", "track",
 )  # fmt: skip
-_ARTIST = ("artist", "artists", "artist name", "performer", "interpret", "künstler", "artiste", "artista", "artiest")
+_ARTIST = (
+    "artist", "artists", "artist name", "performer", "interpret", "künstler", "artiste", "artista", "artiest",
+    "アーティスト",
+)  # fmt: skip
 _START = ("start", "timestamp", "cue", "position", "start time", "time")
 _SEPARATORS = "\t;,|"
 _DASH = re.compile(r"\s[-–—]{1,2}\s|(?<=\w)—(?=\w)")
 _CLOCK = r"(?:\d{1,3}(?::\d\d){1,2}(?:[.,]\d{1,6})?|\d{1,3}\.[0-5]\d(?=[\s\])])|[?x]{1,2}:[?x]{2})"
 _LEADING_TIME = re.compile(rf"[\[(]?({_CLOCK})(?: ?[-–—] ?{_CLOCK})?[\])]?(?!\w)[\s:.|–—-]*")
 _TRAILING_TIME = re.compile(r"(?:\s[-–—|@])?\s[\[(]?(\d{1,3}(?::\d\d){1,2})[\])]?$")
+_MARKUP = re.compile(r"\s*(<[?!a-z]|\{\\rtf)", re.IGNORECASE)
 _BULLET = re.compile(r"[-*•–—>]\s+")
-_NUMBER = re.compile(r"(?:#\d{1,3}[.):]?\s|[\[(]\d{1,3}[\])]|\d{1,3}[.):](?!\d))[\s|–—-]*")
+_NUMBER = re.compile(r"(?:#\d{1,3}[.):]?\s|[\[(][\d?]{1,3}[\])]|\d{1,3}[.):](?!\d))[\s|–—-]*")
 _BARE_NUMBER = re.compile(r"(\d{1,3})\s[\s|–—-]*")  # which may be the start of "50 Cent"
 _AUDACITY_SPAN = re.compile(r"(\d+[.,]\d{3,})\t\d+[.,]\d{3,}\t")
 _NO_TRACK = re.compile(r"\W*$|```|#(?!\d)|//|w/\s|https?://|(track ?list(ing)?|set ?list|playlist)\W*$", re.IGNORECASE)
@@ -68,11 +74,10 @@ def read_tracklist(path: str | PathLike[str]) -> list[ListedTrack]:
     """The tracks in the order of playing. Raises `InputError`."""
     path = Path(path)
     with reading(path) as text:
-        if len(text) > MAX_CHARACTERS or max(map(len, text.split("\n"))) > MAX_LINE_CHARACTERS:
-            raise InputError(
-                f"a tracklist has at most {MAX_CHARACTERS:,} characters, and {MAX_LINE_CHARACTERS:,} in a line"
-            )
-        found = _parse(unicodedata.normalize("NFC", text), path)
+        if len(text) > MAX_CHARACTERS:
+            raise InputError(f"a tracklist has at most {MAX_CHARACTERS:,} characters")
+        text = unicodedata.normalize("NFC", text)
+        found = _marked_up(text) if _MARKUP.match(text) else _parse(text, path)
         tracks = [track._replace(artist=_cleaned(track.artist), title=_cleaned(track.title)) for track in found]
         if not 0 < len(tracks) <= MAX_TRACKS:
             raise InputError(f"it lists {len(tracks):,} tracks, and a tracklist has 1 to {MAX_TRACKS:,}")
@@ -90,13 +95,25 @@ def _cleaned(text: str) -> str:
     return " ".join(one_line(text).split())
 
 
+def _refuse_long(lines: Iterable[str]) -> None:
+    if any(len(line) > MAX_LINE_CHARACTERS for line in lines):
+        raise InputError(f"a tracklist has at most {MAX_LINE_CHARACTERS:,} characters in a line")
+
+
+def _marked_up(text: str) -> list[ListedTrack]:
+    rows = markup_rows(text)
+    _refuse_long(cell for row in rows for cell in row.cells)
+    if not (header := next(filter(_is_header, rows[:_HEADER_LINES]), None)):
+        raise InputError("it holds no table of tracks; export the list as plain text, CSV or M3U")
+    return _table(header, rows[header.line :])
+
+
 def _parse(text: str, path: Path) -> list[ListedTrack]:
+    _refuse_long(text.split("\n"))
     if re.search(r"^[ \t]*TRACK[ \t]+\d+[ \t]+AUDIO", text, re.MULTILINE | re.IGNORECASE):
         return [_track(each.title, each.performer, each.start, each.line) for each in cue_tracks(path, text)]
     if path.suffix.lower() in (".m3u", ".m3u8") or text.lstrip().upper().startswith("#EXTM3U"):
         return _playlist(text, path.parent)
-    if re.match(r"\s*(<[?!a-z]|\{\\rtf)", text, re.IGNORECASE):
-        raise InputError("XML, web pages and rich text are not read; export the list as plain text, CSV or M3U")
     head = "\n".join(text.split("\n")[:_HEADER_LINES])
     for separator in (*_SEPARATORS, None):
         if header := next(filter(_is_header, _rows(head, separator)), None):
@@ -163,14 +180,15 @@ def _title_column(header: Row) -> int | None:
 
 def _is_header(row: Row) -> bool:
     if _title_column(row) is None:
-        return _column(row, _ARTIST) is not None and len(row.cells) > 1
+        is_rekordbox = row.cell(0) == "#" and len(row.cells) > 3  # in a language whose headings are not known here
+        return is_rekordbox or (_column(row, _ARTIST) is not None and len(row.cells) > 1)
     return _column(row, (*_ARTIST, *_START)) is not None or len(row.cells) > 2
 
 
 def _table(header: Row, rows: Sequence[Row]) -> list[ListedTrack]:
     title, artist, start = _title_column(header), _column(header, _ARTIST), _column(header, _START)
     if title is None:
-        raise InputError(f"line {header.line}: no column has the heading Title")
+        raise InputError(f"line {header.line}: no column has the heading Title; call two of them Title and Artist")
     rows = [row for row in rows if row.cell(artist) or row.cell(title).casefold() != "total"]
     rows = [row for row in rows if re.search(r"[^\s=:-]", row.cell(title) + row.cell(artist))]
     if rows and _column(header, ["playtime", "deck", "end time"]) is not None:

@@ -15,6 +15,21 @@ def lines(form, *columns):
     return "".join(form.format(*row) + "\n" for row in zip(NAMES, *zip(*TRACKS, strict=True), *columns, strict=True))
 
 
+def nml(*playlists):
+    """Each playlist has (track, heard) pairs. The collection is in another order, and the last track has no tags."""
+    tags = [f'TITLE="{title}" ARTIST="{artist}"' for artist, title in TRACKS[:2]] + [""]
+    tracks = [
+        f'<ENTRY {tag}><LOCATION DIR="/:Music/:" FILE="{name}.mp3" VOLUME="C:"></LOCATION></ENTRY>'
+        for tag, name in zip(tags, NAMES, strict=True)
+    ]
+    entry = '<ENTRY><PRIMARYKEY KEY="C:/:Music/:{}.mp3"/><EXTENDEDDATA PLAYEDPUBLIC="{}"/></ENTRY>'
+    lists = ["".join(entry.format(NAMES[track], heard) for track, heard in each) for each in playlists]
+    return (
+        f'<?xml version="1.0" encoding="UTF-8"?>\n<NML VERSION="19"><COLLECTION>{"".join(tracks[::-1])}</COLLECTION>'
+        f"<PLAYLISTS>{''.join(f'<NODE><PLAYLIST>{each}</PLAYLIST></NODE>' for each in lists)}</PLAYLISTS></NML>"
+    )
+
+
 CLOCKS, NUMBERS = ["0:00", "5:32", "1:02:05"], [1, 2, 3]
 UNTIMED = {
     "plain.txt": lines("{0}"),
@@ -32,6 +47,13 @@ UNTIMED = {
     "serato.txt": f"{'name':20}{'artist':20}start time     deck\n{'-' * 59}\n{'5/1/26':40}9:00:00 PM\n{'-' * 59}\n"
     + lines("{2:20}{1:20}9:0{3}:00 PM     {3}", NUMBERS),
     "traktor.csv": "Num.;Title;Artist;Time;Start Time\n" + lines("{3};{2};{1};05:00;2026/5/1 21:0{3}:00", NUMBERS),
+    "history.nml": nml([(0, 1), (2, 0), (1, 1), (2, 1)]),
+    "unheard.nml": nml([(0, 0), (1, 0), (2, 0)]),
+    "traktor.html": "<html><h1>Track List</h1><table>\n<tr><th>Num.</th><th>Title</th><th>Artist</th></tr>"
+    + lines('<tr>\n<td>{3}</td><td class="a"><b>{2}</b></td>\n<td>{1}</td></tr>', NUMBERS).replace("ö", "&ouml;")
+    + f"</table><p>{'Traktor ' * 600}</p></html>",
+    "japanese.txt": "#\tトラックタイトル\tアーティスト\tBPM\n" + lines("{3}\t{2}\t{1}\t124.00", NUMBERS),
+    "minutes.txt": lines("[{3}] {0}", ["00", "0?", "??"]),
     "info.m3u8": "#EXTM3U\n" + lines("#EXTINF:300,{0}\nmusic/{3}.mp3", NUMBERS),
     "paths.m3u": lines("C:\\Music\\0{3} {0}.mp3", NUMBERS),
     "files.cue": lines('FILE "{3}.wav" WAVE\nTRACK 0{3} AUDIO\nTITLE "{0}"\nINDEX 01 00:00:00', NUMBERS),
@@ -95,13 +117,17 @@ def test_our_own_sheet_is_read_past_99_tracks(tmp_path):
     [
         ("\n\n", "lists 0 tracks"),
         ("A - B\n" * 1001, "1 to 1,000"),
-        ("a" * 5000, "4,000 in a line"),
+        ("a" * 5000, "4,000 characters in a line"),
         ("0:00 A\n58:00 B\n1:02 C\n", "line 3: .* H:MM:SS"),
         ("Start;Title\n0:00;A\nsoon;B\n", "line 3: expected a time"),
-        ('<?xml version="1.0"?>\n<NML/>', "plain text, CSV or M3U"),
+        ('<?xml version="1.0"?>\n<DJ_PLAYLISTS/>', "plain text, CSV or M3U"),
+        ('<!DOCTYPE NML [<!ENTITY a "b">]><NML>&a;</NML>', "plain text, CSV or M3U"),
+        (nml([(0, 1)], [(1, 1)]), "2 playlists"),
+        (nml([(0, 1)])[:-20], "damaged"),
+        ("#\t제목\t아티스트\tBPM\n1\tA\tB\t120\n", "call two of them Title and Artist"),
         ("#;Artist;Stück\n1;A;B\n", "no column has the heading Title"),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_a_refusal_names_the_cause(read, text, message):
     with pytest.raises(InputError, match=message):
