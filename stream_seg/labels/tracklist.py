@@ -1,6 +1,7 @@
 """The tracklist of a recording in which known recordings were heard."""
 
 import math
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -69,4 +70,6 @@ def tracklist(guessed: Labels, plays: Sequence[Play], *, of_items: bool = False,
             starts += [(a, guessed.names[bisect_right(guessed.starts, (a + b) / 2) - 1]) for a, b in pairwise(edges)]
         if after.name:
             starts.append((after.start, after.name))
-    return Labels.from_edges([0.0, *(at for at, _ in starts[1:]), end], [name for _, name in starts])
+    numbered = {name for name in guessed.names if re.fullmatch(r"Track \d+", name)} - {play.name for play in known}
+    names = [f"Track {place}" if name in numbered else name for place, (_, name) in enumerate(starts, 1)]
+    return Labels.from_edges([0.0, *(at for at, _ in starts[1:]), end], names)

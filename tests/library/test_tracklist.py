@@ -26,3 +26,8 @@ def test_a_track_that_loops_is_one_entry_and_a_spot_played_twice_is_two():
 def test_a_sample_over_a_track_and_plays_outside_the_recording_are_left_out():
     assert listed((-200, -10, "before"), (-20, 490, "track"), (100, 110, "horn"), (600, 700, "after")) == [(0, "track")]
     assert tracklist(GUESSED, []) == GUESSED
+
+
+def test_an_unknown_track_is_numbered_by_its_place_in_the_list():
+    guessed = Labels.from_edges([0, 200, 300], ["Track 1", "Track 2"])
+    assert tracklist(guessed, [Play(0, 100, "one"), Play(100, 200, "two")]).names == ("one", "two", "Track 3")
