@@ -114,6 +114,8 @@ def command(
         split=split,
         split_format=split_format,
         tracks=tracks_by_name(listed, library),
+        named_by_tags=source.analysis.detect != "items",  # a station knows its spots by their files
+        tracklist=tracklist,
         overwrite=force,
     )
     if library:
@@ -144,9 +146,10 @@ def command(
                     fields = msgspec.to_builtins(result.segmentation) | (_json_of_track(track) if track else {})
                     print_json({"file": click.format_filename(result.path), **fields})
                 else:
-                    _print_segments(result.path, result.segmentation)
                     if track:
-                        _print_track(track)
+                        _print_track(result.path, track)
+                    else:
+                        _print_segments(result.path, result.segmentation)
                     _print_written(written)
                     click.echo(nl=len(recordings) > 1)
     written = exports.finish()
@@ -182,7 +185,8 @@ def _json_of_track(track: "Preparation") -> dict[str, object]:
     return {"grid": [marker._asdict() for marker in track.grid], "cues": [cue._asdict() for cue in track.cues]}
 
 
-def _print_track(track: "Preparation") -> None:
+def _print_track(path: Path, track: "Preparation") -> None:
+    click.echo(shown(path))
     if track.cues_from:
         click.echo(f"cues follow {shown(track.cues_from)}")
     if not track.grid:

@@ -1,7 +1,6 @@
 """`stream-seg export`: a CUE sheet, chapters or pieces from labels, with no analysis."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,7 +27,7 @@ _PATH = click.Path(path_type=Path)
     help="The label file, or a folder of them [default: beside each recording].",
 )
 @tracklist_option
-@click.option("--library", type=_PATH, metavar="FOLDER", help="Tag pieces as the recordings that they are named after.")
+@click.option("--library", type=_PATH, metavar="FOLDER", help="Tag tracks as the recordings that they are named after.")
 @out_option
 @format_option
 @tempo_range_option
@@ -65,6 +64,8 @@ def command(
         split=split,
         split_format=split_format,
         tracks=tracks_by_name(listed, library),
+        named_by_tags=True,
+        tracklist=tracklist,
         overwrite=force,
         settings=load_analysis(flags={"analysis": {"tempo_range": tempo_range}}),
     )
@@ -75,7 +76,7 @@ def command(
                     sections, source = _named(listed, recording, None), tracklist
                 else:
                     sections, source = _labels(name, recording, labels)
-                    sections = _named(listed, recording, sections) if listed else _with_performers(sections, source)
+                    sections = _named(listed, recording, sections) if listed else sections
                 written = exports.write(name, sections)
             except StreamSegError as error:
                 batch.fail(str(error))
@@ -99,18 +100,6 @@ def _named(listed: Sequence["ListedTrack"], recording: Path, sections: "Labels |
     found = sections or Labels((0.0,), ("",))
     end = found.end or duration_seconds(recording) or max(found.starts[-1], listed[-1].start or 0.0) + 1
     return named_sections(listed, found.until(end))
-
-
-def _with_performers(sections: "Labels", source: Path) -> "Labels":
-    """A CUE sheet's sections are named by their titles alone."""
-    from stream_seg.labels.cue import cue_tracks
-    from stream_seg.labels.text import reading
-
-    if source.suffix.lower() != ".cue":
-        return sections
-    with reading(source) as text:
-        named = {each.start: f"{each.performer} - {each.title}" for each in cue_tracks(source, text) if each.performer}
-    return replace(sections, names=tuple(map(named.get, sections.starts, sections.names)))
 
 
 def _labels(name: str, recording: Path, given: Path | None) -> tuple["Labels", Path]:

@@ -1,10 +1,12 @@
-"""Finding the label files that share a recording's name."""
+"""Finding the label files that share a recording's name, and keeping those that a user made."""
 
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from stream_seg.errors import InputError
+from stream_seg.files import new_file
 from stream_seg.labels.formats import READABLE_SUFFIXES, read_labels
 from stream_seg.labels.model import Labels
 from stream_seg.labels.text import reading
@@ -41,3 +43,13 @@ def edited_file(stem: Path) -> tuple[Path, InputError | None]:
     except InputError as error:
         return path.with_suffix(".csv"), error
     return path, None
+
+
+def keep_copy(path: Path) -> Path:
+    """Of a file that is about to be replaced, and may be someone's only copy."""
+    number = 1
+    while (copy := path.with_name(f"{path.name}.{number}.bak")).exists():
+        number += 1
+    with new_file(copy) as temporary:
+        shutil.copyfile(path, temporary)
+    return copy

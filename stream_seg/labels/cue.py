@@ -32,6 +32,10 @@ class CueTrack:
     def start(self) -> float | None:
         return self.indices.get(1, self.indices.get(0))
 
+    @property
+    def name(self) -> str:
+        return " - ".join(filter(None, (self.performer, self.title)))
+
 
 @dataclass
 class _Sheet:
@@ -132,7 +136,7 @@ def _entries(sheet: _Sheet) -> list[Entry]:
 def _entry(track: CueTrack) -> Entry:
     if track.start is None:
         raise InputError(f"line {track.line}: this track has no INDEX 01")
-    return Entry(track.start, track.start, track.title, f"line {track.line}")
+    return Entry(track.start, track.start, track.name, f"line {track.line}")
 
 
 def format_cue(path: Path, labels: Labels, audio: Path) -> dict[Path, str]:
@@ -150,12 +154,20 @@ def format_cue(path: Path, labels: Labels, audio: Path) -> dict[Path, str]:
     for sheet, first in enumerate(range(0, len(tracks), MAX_TRACKS), 1):
         lines = [_CONTINUES, *head] if first + MAX_TRACKS < len(tracks) else [*head]
         for number, (start, name) in enumerate(tracks[first : first + MAX_TRACKS], 1):
-            lines += [f"  TRACK {number:02} AUDIO", f"    TITLE {_quoted(name or f'Track {first + number}')}"]
+            lines += [f"  TRACK {number:02} AUDIO", *_credits(name or f"Track {first + number}")]
             if number == 1 and _clock(start) != _clock(0):
                 lines.append(f"    INDEX 00 {_clock(0)}")  # a file's first index must be at its start
             lines.append(f"    INDEX 01 {_clock(start)}")
         sheets[_sheet_path(path, sheet)] = "\n".join(lines) + "\n"
     return sheets
+
+
+def _credits(name: str) -> list[str]:
+    """Players and taggers look for the artist of "Artist - Title" in a field of its own."""
+    performer, _, title = name.partition(" - ")
+    if performer and title and (performer, title) == (performer.strip(), title.strip()):
+        return [f"    TITLE {_quoted(title)}", f"    PERFORMER {_quoted(performer)}"]
+    return [f"    TITLE {_quoted(name)}"]
 
 
 def _quoted(text: str) -> str:

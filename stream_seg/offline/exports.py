@@ -1,26 +1,36 @@
 """Where `analyze`, `export` and the editor put label files, plots and pieces."""
 
+import logging
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from stream_seg.config.analysis import AnalysisSettings
 from stream_seg.errors import InputError, SettingsError, suggestion
 from stream_seg.files import new_file, refuse_existing
 from stream_seg.labels import FORMATS, Labels, write_labels
+from stream_seg.labels.beside import EDITED_SUFFIX, edited_file, keep_copy
 from stream_seg.labels.collection import Track
-from stream_seg.labels.formats import COLLECTIONS, refuse_foreign_collection, write_collection
+from stream_seg.labels.formats import COLLECTIONS, refuse_foreign_collection, render_labels, write_collection
 from stream_seg.labels.setlist import ListedTrack
 from stream_seg.labels.traktor import location
 from stream_seg.offline.batch import Picture
 from stream_seg.offline.crate.track import Preparation, collection_entry, prepare_labelled
 from stream_seg.offline.split import split_recording
 from stream_seg.sources.decode import duration_seconds
+from stream_seg.sources.tags import tags_or_name
+
+log = logging.getLogger(__name__)
 
 _BY_SUFFIX = {suffix: name for name, suffix in FORMATS.items()}
 
 
 class Exports:
-    """The constructor checks every name that is known before the work, and writes nothing."""
+    """The constructor checks every name that is known before the work, and writes nothing.
+
+    With `named_by_tags`, a section that is one of a library's `tracks` becomes its "Artist - Title".
+    """
 
     def __init__(
         self,
@@ -33,11 +43,14 @@ class Exports:
         split: Path | None = None,
         split_format: str | None = None,
         tracks: Mapping[str, ListedTrack] | None = None,
+        named_by_tags: bool = False,
+        tracklist: Path | None = None,
         overwrite: bool = False,
         settings: AnalysisSettings | None = None,
     ) -> None:
         self._settings = settings or AnalysisSettings()
-        self._split_format, self._tracks = split_format, tracks
+        self._split_format, self._tracks = split_format, dict(tracks or {})
+        self._named_by_tags, self._tracklist = named_by_tags, tracklist
         self._recordings, self._split, self._overwrite = recordings, split, overwrite
         self._label_files: dict[str, dict[Path, str]] = {name: {} for name in recordings}
         self._collections: dict[Path, str] = {}
@@ -110,6 +123,8 @@ class Exports:
         if labels.starts:
             # A label file may leave out the opening or the end, and a sheet or a split may not.
             labels = labels.until(labels.end or duration_seconds(audio) or labels.starts[-1] + 1)
+        if self._named_by_tags:
+            labels = replace(labels, names=tuple(map(self._tagged_name, labels.names)))
         files = self._label_files[name]
         if self._collections or COLLECTIONS.keys() & files.values():
             if not labels.starts:
@@ -118,6 +133,7 @@ class Exports:
             written += self._collect(collection_entry(audio, labels.end or 0, preparation), files)
         for path, format in files.items():
             if format not in COLLECTIONS:
+                self._keep_users_work(path, labels, format, audio)
                 written += write_labels(path, labels, format, audio=audio, overwrite=self._overwrite)
         if picture:
             with new_file(self._plots[name], overwrite=self._overwrite) as temporary:
@@ -135,6 +151,26 @@ class Exports:
                 inputs=self._inputs,
             )
         return written
+
+    def _tagged_name(self, name: str) -> str:
+        track = self._tracks.get(name)
+        if not track or track.title or not track.file or not (tags := tags_or_name(track.file)).get("artist"):
+            return name
+        tagged = track._replace(artist=tags["artist"], title=tags["title"])
+        self._tracks.setdefault(tagged.name, tagged)
+        return tagged.name
+
+    def _keep_users_work(self, path: Path, labels: Labels, format: str, audio: Path) -> None:
+        """An evening's corrections may be in the editor's file, and no analysis brings those or a tracklist back."""
+        if not self._overwrite or not path.is_file():
+            return
+        with suppress(OSError):
+            if path.read_bytes() == render_labels(path, labels, format, audio)[path].encode(errors="replace"):
+                return
+        stem = audio.with_suffix("")
+        users = [Path(f"{stem}{EDITED_SUFFIX}"), edited_file(stem)[0], self._tracklist]
+        if any(each and each.exists() and path.samefile(each) for each in users):
+            log.warning("the former %s is kept as %s", path, keep_copy(path))
 
     def _collect(self, track: Track, files: Mapping[Path, str]) -> list[Path]:
         """Keep it for the collections of all recordings, and write those of its own."""

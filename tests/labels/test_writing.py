@@ -61,6 +61,14 @@ def test_cuetools_reads_a_sheet_past_99_minutes(tmp_path):
     assert 'FILE "../my set.flac" WAVE' in path.read_text()
 
 
+def test_a_sheet_has_the_artist_as_its_performer(tmp_path):
+    labels = Labels.from_edges([0, 1, 2, 3], ["Jay-Z - Encore - Live", "Intro", "odd  - one"])
+    (path,) = write_labels(tmp_path / "set.cue", labels, audio="set.flac")
+    assert cue_titles(path) == ["Encore - Live", "Intro", "odd  - one"]
+    assert output("cueprint", "cuetools", "-n", "1", "-t", "%p", path) == "Jay-Z"
+    assert read_labels(path) == labels
+
+
 @pytest.mark.parametrize(("count", "sizes"), [(99, [99]), (100, [99, 1]), (230, [99, 99, 32])])
 def test_a_sheet_never_has_more_than_99_tracks(tmp_path, count, sizes):
     labels = Labels.from_edges(range(0, 10 * count + 1, 10))

@@ -50,7 +50,7 @@ def test_a_crate_becomes_a_collection_for_each_program(tmp_path, piece, piece_fi
     done = stream_seg("analyze", crate, "-j1", "--out", tmp_path / "Friday.xml", "--out", tmp_path / "Friday.nml")
     assert done.returncode == 1
     assert [name in done.stderr for name in ("broken.mp3", "empty.flac", "2 of 5 files failed")] == [True] * 3
-    assert "128.00 bpm from 0:00.00\nhot cues: Intro 0:00, Break 0:15, Drop 0:2" in done.stdout
+    assert "100%.flac\n128.00 bpm from 0:00.00\nhot cues: Intro 0:00, Break 0:15, Drop 0:2" in done.stdout
 
     rekordbox = RekordboxXml(tmp_path / "Friday.xml")
     mp3, flac, drone = rekordbox.get_tracks()

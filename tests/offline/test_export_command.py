@@ -71,10 +71,25 @@ def test_a_sheet_s_performers_and_a_library_s_tags_reach_the_pieces(export, tmp_
     known = mutagen.File(music.write(tmp_path / "crate" / "b2.flac", music.tone(0.1)))
     known.update(artist="LFO", title="Freak", genre="Bleep", album="Sheath")
     known.save()
-    export("--library", "crate", "--split", "tracks")
+    export("--library", "crate", "--split", "tracks", "--out", "named.cue")
+    assert read_labels("named.cue").names == ("Orbital - Chime", "LFO - Freak")
     assert pieces() == ["01 Orbital - Chime.flac", "02 LFO - Freak.flac"]
     piece = mutagen.File("tracks/02 LFO - Freak.flac")
     assert (piece["genre"], piece["album"]) == (["Bleep"], ["set"])
+
+
+def test_force_keeps_a_copy_of_corrections_and_of_the_tracklist(export, tmp_path, caplog):
+    corrected, typed = "0\t0\tOne\n1.7\t1.7\tTwo\n", (tmp_path / "set.cue").read_text().replace('"A"', "A")
+    (tmp_path / "set.txt").write_text(corrected)
+    (tmp_path / "set.cue").write_text(typed)
+    (tmp_path / "set.lab").write_text("an earlier result")
+    arguments = ["set.flac", "--tracklist", "set.cue", "--method", "ward", "--force"]
+    for _ in range(2):
+        outs = ["--out", "set.txt", "--out", "set.cue", "--out", "set.lab"]
+        assert CliRunner().invoke(analyze.command, [*arguments, *outs]).exit_code == 0
+    copies = {path.name: path.read_text() for path in tmp_path.glob("*.bak")}
+    assert copies == {"set.txt.1.bak": corrected, "set.cue.1.bak": typed}
+    assert "set.txt is kept as set.txt.1.bak" in caplog.text
 
 
 def test_named_pieces_of_several_recordings_get_a_folder_each(export, tmp_path):
