@@ -73,9 +73,12 @@ class SourceStatus:
         return self.acknowledged & self.alarms.keys()
 
     def had_time_to_raise(self, alarm: str) -> bool:
-        """Whether a fault from before this run would have shown by now that it is still there."""
+        """Whether a fault from before this run would have shown by now that it is still there.
+
+        The first audio does not disprove `offline`: an HLS playlist that has stopped still has its last segments.
+        """
         waited = self.time > self.settings.alarms.longest_delay_seconds(alarm) + GRACE_SECONDS
-        return self.state == "listening" and (alarm == "offline" or waited)
+        return self.state == "listening" and waited
 
     @property
     def now(self) -> float:

@@ -16,6 +16,7 @@ from aiosmtpd.smtp import AuthResult
 from stream_seg.commands import Acknowledge
 from stream_seg.config.load import load_settings
 from stream_seg.errors import SettingsError
+from stream_seg.events import RELOADED
 from stream_seg.journal.state import state_file
 from stream_seg.sinks.notify.store import Store
 from tests.station.hub import alarm, play, until
@@ -144,6 +145,11 @@ def test_waiting_notices_outlast_a_restart_and_open_alarms_are_confirmed_or_clos
 
     async def second(hub):
         hub.emit(alarm("tone"))
+        hub.sources["one"].time = 18  # what is left in a playlist that has stopped
+        await until(lambda: len(idle_mail.mails) == 4)
+        await asyncio.sleep(0.1)
+        assert len(idle_mail.mails) == 4
+        hub.sources["one"].time = 45
         await until(lambda: len(idle_mail.mails) == 5)
         await asyncio.sleep(0.1)
         assert len(idle_mail.mails) == 5  # dead air could not have been raised yet
@@ -174,7 +180,31 @@ def test_waiting_notices_outlast_a_restart_and_open_alarms_are_confirmed_or_clos
         assert all(text.startswith(f"one: {start}") for text, start in zip(told, expected, strict=True)), told
     tones = [body for request in web.requests if (body := json.loads(request.body))["alarm"] == "tone"]
     assert tones[0]["timestamp"] == tones[1]["timestamp"]
-    assert "not found again after a restart" in texts(web)[5]
+    assert "the fault was gone after a restart" in texts(web)[5]
+
+
+def test_a_reload_gives_no_all_clear_until_the_fault_is_seen_to_be_gone(web, monkeypatch):
+    monkeypatch.setattr("stream_seg.sinks.notify.sink.GRACE_SECONDS", 0)
+    web.routes["/"] = status(200)
+    names = ("faulty", "mended", "removed")
+
+    async def script(hub):
+        for name in names:
+            hub.emit(alarm(source=name, time=-600))
+            hub.emit(alarm(source=name, active=False, detail=RELOADED))
+        hub.emit(alarm(source="faulty"))
+        await until(lambda: len(web.requests) == 4)
+        hub.sources["mended"].time = hub.sources["faulty"].time = 100
+        await until(lambda: len(web.requests) == 5)
+        del hub.sources["removed"]
+        await until(lambda: len(web.requests) == 6)
+
+    play(script, names=names, monitor={"webhook": web.url})
+    *_, faulty, mended, removed = told = texts(web)
+    assert len(told) == 6
+    assert faulty.startswith("faulty: dead air goes on after a restart, and has lasted 10 min")
+    assert mended.startswith("mended: dead air ended after 10 min")
+    assert "no longer watched, so the fault may still be there" in removed
 
 
 @pytest.mark.parametrize("trouble", ["in use", "damaged"])

@@ -42,7 +42,7 @@ class Courier:
 
     def take(self, notice: Notice) -> None:
         alarm, now = notice.alarm, steady()
-        self._reminders.pop((alarm.source, alarm.alarm), None)
+        self.stop_reminding(alarm)
         if alarm.active:
             self._reminders[alarm.source, alarm.alarm] = _Reminder(alarm, now, now + self._interval_seconds)
         if len(self.waiting) >= QUEUE_NOTICES:
@@ -52,6 +52,9 @@ class Courier:
         self.waiting.append((number, notice))
         self._keep(number, notice)
         self._filled.set()
+
+    def stop_reminding(self, alarm: Alarm) -> None:
+        self._reminders.pop((alarm.source, alarm.alarm), None)
 
     async def run(self) -> None:
         while True:

@@ -1,4 +1,4 @@
-"""Routes each alarm to the receivers that want it, and settles the alarms that the last run left open."""
+"""Routes each alarm to the receivers that want it, and settles the alarms that a restart or a reload left open."""
 
 import asyncio
 import logging
@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from stream_seg.clocks import steady, wall
-from stream_seg.events import Alarm, AnyEvent
+from stream_seg.events import RELOADED, Alarm, AnyEvent
 from stream_seg.journal.format import from_timestamp, to_timestamp
 from stream_seg.journal.state import state_file
 from stream_seg.sinks.base import GRACE_SECONDS, Hub, Sink, SourceStatus
@@ -41,8 +41,7 @@ class Notifier(Sink):
         }
         self.outputs = [courier.status for courier in self._couriers.values()]
         self._open: dict[str, _Open] = {}
-        self._inherited: set[str] = set()  # open since an earlier run, and not yet found again
-        self._began = steady()
+        self._inherited: dict[str, float] = {}  # open since a restart at this steady time, and not yet found again
 
     async def start(self) -> None:
         store, orphans = self._store, 0
@@ -57,15 +56,21 @@ class Notifier(Sink):
                 self._couriers[shelf].waiting.append((int(name), notice))
         if orphans:
             log.warning("notices dropped, since the settings no longer have their receiver: %d", orphans)
-        self._inherited, self._began = set(self._open), steady()
+        self._inherited = dict.fromkeys(self._open, steady())
 
     def on_event(self, event: AnyEvent) -> None:
         if not isinstance(event, Alarm):
             return
         key = f"{event.source}/{event.alarm}"
+        if not event.active and event.detail == RELOADED and key in self._open:
+            # The fault may well be there still, so the all-clear waits, as it does after a restart.
+            self._inherited[key] = steady()
+            for courier in self._couriers.values():
+                courier.stop_reminding(event)
+            return
         known, confirmed = self._open.pop(key, _Open(event)), key in self._inherited
         if confirmed:
-            self._inherited.remove(key)
+            del self._inherited[key]
             known = _Open(known.first, _seconds_since(known.first, from_timestamp(event.timestamp)))
         if event.active:
             self._open[key], event = known, replace(event, timestamp=known.first.timestamp)
@@ -101,14 +106,16 @@ class Notifier(Sink):
                 log.warning("notices for %s that %s: %d", name, fate, len(courier.waiting))
 
     def _close_inherited(self) -> None:
-        waited = steady() - self._began
-        for alarm in [self._open[key].first for key in self._inherited]:
+        for key, since in list(self._inherited.items()):
+            alarm, waited = self._open[key].first, steady() - since
             source = self.hub.sources.get(alarm.source)
             if source.had_time_to_raise(alarm.alarm) if source else waited > GRACE_SECONDS:
                 # It ended at some moment while nobody listened, so by the restart at the latest.
                 ended = {"active": False, "duration": 0.0, "timestamp": to_timestamp(wall.now() - waited)}
-                detail = "it was not found again after a restart"
-                if source and alarm.alarm == "low_level" and self._learns_anew(source):
+                detail = "the fault was gone after a restart"
+                if not source and alarm.source != "journal":
+                    detail = "the source is no longer watched, so the fault may still be there"
+                elif source and alarm.alarm == "low_level" and self._learns_anew(source):
                     detail = "the usual loudness is learnt anew after a restart, so the level may still be low"
                 self.on_event(replace(alarm, id=secrets.token_hex(6), detail=detail, **ended))
 
