@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from stream_seg.journal.format import ALIVE_SECONDS, LATEST_TIME, clip_name, spoken_duration
+from stream_seg.journal.format import ALIVE_SECONDS, BURST_SECONDS, LATEST_TIME, clip_name, spoken_duration
 from stream_seg.journal.items import SHORTEST_SECONDS, Programme, main_content
-from stream_seg.journal.session import Fault, Session
+from stream_seg.journal.session import Fault, Play, Session
 from stream_seg.journal.timeline import Interval, between, length, merged, within
 
 # When listeners got no programme, or nobody knows what they got.
@@ -112,15 +112,19 @@ def _logs(sessions: list[Session], start: float, end: float) -> list[SourceLog]:
     previous: dict[str, Session] = {}
     for session, run, repeated_seconds in _told_apart(watching):
         first, last = session.watched
-        windows = list(
-            within(session.to_unix.showing([(start, min(end, LATEST_TIME))]), first + repeated_seconds, last)
-        )
+        span = list(within(session.to_unix.showing([(start, min(end, LATEST_TIME))]), first, last))
+        windows = list(within(span, first + repeated_seconds, last))
         faults, programme, audio = _faults(session), Programme(session), session.to_steady.showing(windows)
-        if run in previous:
-            _mark_what_goes_on(faults, previous[run], session)
+        if before := previous.get(run):
+            _mark_what_goes_on(faults, before, session)
         previous[run] = session
         rows = [*_step_rows(session, start, end), *_item_rows(session, programme, audio)]
-        rows += [*_known_rows(session, audio), *_fault_rows(session, faults, windows)]
+        with_burst = session.to_steady.showing(span)
+        for play in session.plays:
+            # It takes seconds to recognise a play, so one that began just before a restart is in this session alone.
+            missed = before and play.start < BURST_SECONDS and _missed(before, play, session)
+            rows += _known_rows(session, play, with_burst if missed else audio)
+        rows += _fault_rows(session, faults, windows)
         if rows:
             log = logs.setdefault(run, SourceLog(node, source, run))
             outages = merged((fault.start, fault.end) for fault in faults if fault.name in OUTAGES)
@@ -220,22 +224,28 @@ def _item_rows(session: Session, programme: Programme, audio: list[Interval]) ->
                 yield began, row
 
 
-def _known_rows(session: Session, audio: list[Interval]) -> Iterator[tuple[float, Row]]:
-    for play in session.plays:
-        for first, last in within(audio, play.start, min(play.end, session.heard[1])):
-            began, row = _heard_row(session, "known", first, last)
-            row.title, row.began_earlier = play.name, first - play.start >= SHORTEST_SECONDS / 2
-            row.what = "whole" if play.share >= _WHOLE_SHARE else "part"
-            notes = {
-                f"{play.share:.0%} of it": row.what == "part" and play.end < math.inf,
-                f"from {spoken_duration(play.position)} into it": play.position > _LATE_SECONDS,
-                f"at {play.speed:.1%} of its speed": abs(play.speed - 1) > _SPEED_TOLERANCE,
-                "began earlier": row.began_earlier,
-                "had not ended" if play.end == math.inf else "ended later": play.end > last + SHORTEST_SECONDS,
-            }
-            row.detail = "; ".join(note for note, holds in notes.items() if holds)
-            if row.seconds >= SHORTEST_SECONDS / 2:
-                yield began, row
+def _missed(before: Session, play: Play, session: Session) -> bool:
+    """Whether the session before has no record of this play."""
+    since = session.to_unix.starting(session.to_steady.starting(play.start)) - BURST_SECONDS
+    ends = (min(other.end, before.heard[1]) for other in before.plays if other.name == play.name)
+    return all(before.to_unix.ending(before.to_steady.ending(end)) < since for end in ends)
+
+
+def _known_rows(session: Session, play: Play, audio: list[Interval]) -> Iterator[tuple[float, Row]]:
+    for first, last in within(audio, play.start, min(play.end, session.heard[1])):
+        began, row = _heard_row(session, "known", first, last)
+        row.title, row.began_earlier = play.name, first - play.start >= SHORTEST_SECONDS / 2
+        row.what = "whole" if play.share >= _WHOLE_SHARE else "part"
+        notes = {
+            f"{play.share:.0%} of it": row.what == "part" and play.end < math.inf,
+            f"from {spoken_duration(play.position)} into it": play.position > _LATE_SECONDS,
+            f"at {play.speed:.1%} of its speed": abs(play.speed - 1) > _SPEED_TOLERANCE,
+            "began earlier": row.began_earlier,
+            "had not ended" if play.end == math.inf else "ended later": play.end > last + SHORTEST_SECONDS,
+        }
+        row.detail = "; ".join(note for note, holds in notes.items() if holds)
+        if row.seconds >= SHORTEST_SECONDS / 2:
+            yield began, row
 
 
 def _faults(session: Session) -> list[Fault]:

@@ -302,6 +302,23 @@ def test_a_known_recording_is_timed_and_counted_once_and_whole_plays_apart(begin
     assert not together(summarise(*logs(DAY, 2 * DAY), "day", UTC)).plays
 
 
+@pytest.mark.parametrize("recognised_before", [False, True])
+def test_a_spot_in_the_audio_that_a_server_repeats_after_a_restart_counts_once(begin, logs, recognised_before):
+    run = begin(0)
+    run.hear(90)
+    if recognised_before:
+        play(run, "spot", 5, length=5)
+    run.hear(5 if recognised_before else 10)
+    run.stop()
+    run = begin(101, burst=18)
+    for at, active, position in [(7, True, 0), (12, False, 5)]:
+        run.event(Known, at=at, name="spot", active=active, position=position, length=5, speed=1, confidence=1)
+    run.hear(60)
+    (log,) = logs()
+    assert [(row.start - MIDNIGHT, row.seconds) for row in log.rows if row.kind == "known"] == [(90, 5)]
+    assert together(summarise(log, "day", UTC)).plays == {("whole", "spot"): 1}
+
+
 def test_a_summary_cuts_shares_and_outages_at_the_hour_and_counts_plays_where_they_begin(begin, logs):
     run = begin(HOUR // 2)
     run.event(Content, content="speech")

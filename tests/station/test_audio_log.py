@@ -192,6 +192,16 @@ def test_the_first_audio_is_dated_by_what_came_after_it_and_a_later_lag_is_a_pau
     assert [moment(clip, at) for at in (1, 3, 8)] == pytest.approx([1, 3, 5], abs=0.15)
 
 
+def test_what_a_server_repeats_after_a_reload_is_in_a_clip_once(tmp_path):
+    run = Run(tmp_path, TWO).hear(raw(0, 8))
+    run.stop()
+    run.epoch, run.time = TWO + 4, 0.0
+    run.hear(raw(4, 12)).stop()
+    clip = find_clip(tmp_path, "one", TWO, TWO + 60)
+    assert (clip.seconds, clip.repeats) == (pytest.approx(12, abs=0.01), [])
+    assert moment(cut(tmp_path, TWO, 60), 10) == pytest.approx(10, abs=0.01)
+
+
 def test_a_clock_that_is_set_back_loses_no_audio(tmp_path):
     run = Run(tmp_path, TWO + 100).hear(raw(0, 2))
     run.epoch -= 3_600

@@ -160,10 +160,14 @@ def find_clip(journal: Path, source: str, start: float, end: float) -> Clip | No
     gaps: list[Interval] = []
     repeats: list[float] = []
     first_time, reached = 0.0, None
+    before: Stretch | None = None
+    restarted = False  # since the last part
     for stretch in stretches(journal, start - _RUN_UP_SECONDS, end, [source]):
         last = parts[-1].stretch if parts else None
-        is_same_run = last is not None and last.file.run == stretch.file.run
-        since, until = max(start if is_same_run or not reached else reached, stretch.time), min(end, stretch.end)
+        # A source that is opened anew, also by a reload, begins with what its server had sent before.
+        restarted |= before is not None and (before.file.run != stretch.file.run or stretch.stream <= before.stream)
+        before = stretch
+        since, until = max(reached if restarted and reached else start, stretch.time), min(end, stretch.end)
         if since >= until:
             if not reached:
                 parts.append(_Part(stretch, 0.0, stretch.seconds, stretch.seconds))
@@ -177,7 +181,7 @@ def find_clip(journal: Path, source: str, start: float, end: float) -> Clip | No
             gaps.append((since - pause, since))
         until_seconds = stretch.seconds if until == stretch.end else until - stretch.time
         parts.append(_Part(stretch, pause, since - stretch.time, until_seconds))
-        first_time, reached = first_time or since, until
+        first_time, reached, restarted = first_time or since, until, False
     return Clip(parts, first_time, reached, gaps, repeats) if reached else None
 
 
