@@ -15,6 +15,10 @@ from stream_seg.text import printable
 log = logging.getLogger(__name__)
 
 
+def _differs(key: str, wanted: Settings, taken: Settings) -> bool:
+    return bool(getattr(wanted, key) != getattr(taken, key))
+
+
 class Control:
     def __init__(self, settings_file: Path, reread: Callable[[], Settings]) -> None:
         self._mailbox, self._reread = Mailbox(settings_file), reread
@@ -59,8 +63,8 @@ class Control:
             return
         if request:
             text = f"Reloaded. Sources: {', '.join(source.name for source in settings.sources)}"
-            if settings != hub.settings:
-                text += "\nSettings other than those of the sources and the show take effect at the next start."
+            if waiting := [key for key in Settings.__struct_fields__ if _differs(key, settings, hub.settings)]:
+                text += f"\nChanges to these take effect only at the next start: {', '.join(waiting)}"
             await self._answer(Answer(request.id, "done", text))
 
     async def _answer(self, answer: Answer) -> None:
