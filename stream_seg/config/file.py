@@ -54,6 +54,11 @@ def _parse(text: str) -> dict[str, Any]:
         found = line[int(place[2]) - 1 :][:1] if place else ""
         if re.search(r'=\s*"[^"]*\\', line[: int(place[2])] if place else line):
             raise ValueError(f"{error}; {_BACKSLASHES}") from None
+        if twice := re.match(r"Cannot declare \('(\w+)',\) twice", str(error)):
+            advice = "write [[sources]] for each" if twice[1] == "sources" else "put all its keys under the first"
+            raise ValueError(f"it has the heading [{twice[1]}] twice; {advice}") from None
+        if found.isascii() and re.match(r"\s*[\w.-]+\s*=\s*[^\s\"'\[{]", line) and "overwrite" not in str(error):
+            raise ValueError(f'{error}; a value is "text in quotes", a number with no unit, true or false') from None
         if found.isascii():
             raise
         name = unicodedata.name(found, "character").lower()

@@ -15,6 +15,7 @@ from stream_seg.config.names import DEVICE_PREFIX, check_name, is_path, slug, so
 from stream_seg.config.presets import read_preset
 from stream_seg.config.settings import MAX_SOURCES, Settings
 from stream_seg.config.source import SourceSettings
+from stream_seg.config.station import AlarmSettings, JournalSettings, MonitorSettings
 from stream_seg.config.table import convert, layered
 from stream_seg.config.urls import URL_FORM, is_url, is_web_address, resembles_url
 from stream_seg.errors import SettingsError, suggestion
@@ -24,6 +25,13 @@ from stream_seg.file_names import WINDOWS_ROOT
 _SOURCE_KEYS = ("preset", "library", "input", "analysis", "alarms")
 # A sound card has no network to excuse a pause.
 _DEVICE_DEFAULTS = {"alarms": {"offline_seconds": 2.0}}
+# A line that is added at the end of a file falls under its last heading. Short keys, such as `path`, have many homes.
+_HOMES = dict.fromkeys(("node", "preset", "library"), "it belongs at the top of the file, above all headings") | {
+    key: f"it belongs under [{name}]" + f", or for one source write alarms.{key}" * (name == "alarms")
+    for name, table in {"alarms": AlarmSettings, "journal": JournalSettings, "monitor": MonitorSettings}.items()
+    for key in table.__struct_fields__
+    if "_" in key or key == "webhook"
+}
 
 _preset = cache(read_preset)
 
@@ -41,7 +49,7 @@ def load_settings(
     known = (*Settings.__struct_fields__, *_SOURCE_KEYS)
     for key in file:
         if key not in known:
-            raise SettingsError(f"unknown setting {key!r} in {config}; {suggestion(key, known)}")
+            raise SettingsError(f"unknown setting {key!r} in {config}; {_HOMES.get(key) or suggestion(key, known)}")
     shared, overrides = _take_source_keys(file), _take_source_keys(given)
     entries = file.pop("sources", [])
     if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
@@ -53,7 +61,7 @@ def load_settings(
     if len(entries) > MAX_SOURCES:
         raise SettingsError(f"there are {len(entries)} sources, and one process takes at most {MAX_SOURCES}")
 
-    settings = convert(layered({"node": slug(socket.gethostname()) or "node"}, file, given), Settings)
+    settings = convert(layered({"node": slug(socket.gethostname()) or "node"}, file, given), Settings, "", _HOMES)
     check_name(settings.node, "the node name")
     # A mistake in what all sources share should not be blamed on the first of them.
     _source(shared, {"url": ""}, overrides, place="")
@@ -101,7 +109,7 @@ def _source(shared: dict[str, Any], entry: dict[str, Any], overrides: dict[str, 
     preset = _preset(chosen["preset"])
     implied = {"name": "", "station": chosen["preset"] == "broadcast"}
     values = layered(implied, preset, defaults, chosen)
-    has_items = convert(values, SourceSettings, place).analysis.detect == "items"
+    has_items = convert(values, SourceSettings, place, _HOMES).analysis.detect == "items"
     return convert(layered({"alarms": {"watch_programme": has_items}}, values), SourceSettings, place)
 
 

@@ -30,16 +30,19 @@ def layered(*layers: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
-def convert(values: Mapping[str, Any], table: type[T], prefix: str = "") -> T:
-    """Check `values` against `table`; `prefix` is where they stand in the file, for messages."""
+def convert(values: Mapping[str, Any], table: type[T], prefix: str = "", homes: Mapping[str, str] = {}) -> T:
+    """Check `values` against `table`.
+
+    For messages, `prefix` is where they stand in the file, and `homes` says where keys of other tables belong.
+    """
     try:
         return msgspec.convert(values, table)
     except msgspec.ValidationError as error:
         cause, _, where = str(error).partition(" - at `$")
         if cause.startswith("Invalid enum") and values != (known := _in_known_case(values, [_type_of(table)])):
-            return convert(known, table, prefix)
+            return convert(known, table, prefix, homes)
         path = where.rstrip("`")
-        raise SettingsError(_explain(cause, path, table, (prefix + path).strip("."))) from None
+        raise SettingsError(_explain(cause, path, table, (prefix + path).strip("."), homes)) from None
 
 
 def _in_known_case(value: Any, kinds: list[Any]) -> Any:
@@ -56,12 +59,12 @@ def _in_known_case(value: Any, kinds: list[Any]) -> Any:
     return value.lower() if is_choice else value
 
 
-def _explain(cause: str, path: str, table: type[Table], place: str) -> str:
+def _explain(cause: str, path: str, table: type[Table], place: str, homes: Mapping[str, str]) -> str:
     types = list(_types_at(_type_of(table), re.findall(r"\w+|\[[^]]*\]", path)))
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
         keys = [field.encode_name for kind in types for field in getattr(kind, "fields", ())]
         key = f"{place}.{unknown[1]}".lstrip(".")
-        return f"unknown setting {key!r}; {suggestion(unknown[1], dict.fromkeys(keys))}"
+        return f"unknown setting {key!r}; {homes.get(unknown[1]) or suggestion(unknown[1], dict.fromkeys(keys))}"
     if wrong := re.fullmatch(r"Invalid enum value '?(.*?)'?", cause, re.DOTALL):
         values = [str(value) for kind in types for value in getattr(kind, "values", ())]
         cause = f"{wrong[1]!r} is not known; {suggestion(wrong[1], values)}"
