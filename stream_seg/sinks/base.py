@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from stream_seg.analysis.known import Place
+from stream_seg.analysis.known import Index, Place
 from stream_seg.analysis.programme_watch import ProgrammeWatch
 from stream_seg.audio import Chunk
 from stream_seg.clocks import StreamClock, wall
@@ -32,9 +32,19 @@ class OutputStatus:
     expected: bool = True  # False for a broker that nobody asked for and that has never answered: that is no fault
 
 
+class _Indexed(Protocol):
+    index: Index
+
+
 class LibraryStatus(Protocol):
     indexing: tuple[int, int] | None
     """How many files are done, and of how many, while any are being indexed."""
+
+    @property
+    def library(self) -> _Indexed: ...
+
+    async def indexed(self) -> None:
+        """Wait until all that the folder held at the start is in the index."""
 
 
 @dataclass(slots=True)
