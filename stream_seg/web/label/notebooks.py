@@ -1,6 +1,5 @@
 """Where the page's marks are kept. Each change goes to the disk at once, so nothing needs saving or recovering."""
 
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,9 +7,8 @@ from typing import Protocol
 
 from stream_seg.errors import InputError
 from stream_seg.evaluation.study import Study
-from stream_seg.files import new_file
 from stream_seg.labels import READABLE_SUFFIXES, Labels, write_labels
-from stream_seg.labels.beside import EDITED_SUFFIX, edited_file, labels_named, read_edited
+from stream_seg.labels.beside import EDITED_SUFFIX, edited_file, keep_copy, labels_named, read_edited
 from stream_seg.text import printable
 
 SAME_MARK_SECONDS = 0.01
@@ -118,7 +116,7 @@ class PlainNotebook:
             end = duration_seconds
         path, starts = self.path(song), sorted(marks)
         if path.exists() and path.read_bytes() != self._written.get(path):
-            _keep_copy(path)
+            keep_copy(path)
         write_labels(path, Labels(tuple(starts), tuple(marks[start] for start in starts), end), overwrite=True)
         self._written[path] = path.read_bytes()
 
@@ -139,12 +137,3 @@ class PlainNotebook:
         (labels, source), *others = found.items()
         passed = "".join(f", not {other.name}" for _, other in others)
         return labels, printable(f"These marks are from {source}{passed}. {note}")
-
-
-def _keep_copy(path: Path) -> None:
-    """A file that this process did not write may be someone's only copy."""
-    number = 1
-    while (copy := path.with_name(f"{path.name}.{number}.bak")).exists():
-        number += 1
-    with new_file(copy) as temporary:
-        shutil.copyfile(path, temporary)
