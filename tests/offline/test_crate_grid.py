@@ -106,6 +106,13 @@ def test_drops_and_breaks_are_hot_cues_on_downbeats():
     assert {cue.time for cue in cues} <= set(grid.downbeats)
 
 
+def test_a_deep_break_is_one_even_after_an_intro_that_is_far_from_full():
+    parts = [bars(GROOVE, 8, 128) * 0.33, bars(BREAK, 8, 128) * 0.5, bars(DROP, 16, 128)]
+    track = heard(np.concatenate(parts))
+    cues = find_cues(track.frames, find_grid(track), Labels((0, 15, 30), ("A", "B", "C")))
+    assert [(cue.name, round(cue.time, 1)) for cue in cues] == [("Intro", 0), ("Break", 15), ("Drop", 30)]
+
+
 def test_drops_are_found_where_the_sections_were_missed():
     track, _, boundaries = club_track()
     cues = find_cues(track.frames, find_grid(track), Labels((0,), ("A",)))

@@ -78,7 +78,7 @@ def _change(weights: Floats, bar: int, is_boundary: bool = True) -> float:
     if (rise := landed - max(lately, before[-2:].mean() - 3)) > 0:
         return float(rise) if landed > -FULL_DB else 0.0
     fall = np.median(before) - max(after[:2].mean(), np.median(after))
-    return -float(fall) if fall > 0 and np.median(before) > -FULL_DB - fall / 4 else 0.0
+    return -float(fall) if fall > 0 and np.median(before) > -FULL_DB - fall / 2 else 0.0
 
 
 def _found_marks(grid: BeatGrid, sections: Labels, weights: Floats) -> list[_Mark]:
