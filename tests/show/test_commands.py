@@ -9,6 +9,7 @@ from itertools import groupby
 import pytest
 from msgspec.structs import replace
 
+from stream_seg.config.store import saved_file
 from stream_seg.demo import piece
 from stream_seg.journal.format import to_timestamp
 from tests.show.stage import beats, boundary, cancel, cue, osc_receiver, until
@@ -78,6 +79,21 @@ async def test_fire_reaches_an_mqtt_topic_and_publishes_no_event(mosquitto, tmp_
         await until(lambda: len(subscriber.events("wled/all/api")) == 3)
         assert subscriber.events("wled/all/api") == [{"ps": 4}, {"ps": 5}, {"ps": 4}]
         assert not subscriber.messages("/cue")
+
+
+async def test_fire_and_replay_use_what_set_up_saved_unless_given_an_output(journal):
+    async with osc_receiver() as desk, osc_receiver() as other:
+        saved_file().parent.mkdir(parents=True, exist_ok=True)
+        saved_file().write_text(
+            f'[show.outputs.osc]\ntype = "osc"\nto = "{desk.to}"\n'
+            'looks = { talk.pulse = "/talk", drop.pulse = "/drop" }\n'
+        )
+        assert str(saved_file()) in (await succeeding("fire", "--look", "talk")).stderr
+        await succeeding("replay", journal, "--run", "1", "--fast")
+        await succeeding("fire", "--osc", other.to)
+        await until(lambda: "/stream-seg/cue" in pressed(other))
+    assert pressed(desk)[:2] == ["/talk", "/drop"]
+    assert "/drop" not in pressed(other)
 
 
 def test_fire_says_what_is_wrong():
