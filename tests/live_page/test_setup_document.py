@@ -49,7 +49,8 @@ def test_link_comes_and_goes_and_leaves_the_rules_alone():
 def test_a_receiver_is_named_and_then_looked_for_on_this_computer_again():
     named = after("", changes.UseSoftware("soundswitch", " Booth PC "))
     assert load(named).show.outputs["soundswitch"].receiver == "Booth PC"
-    assert load(after(named, changes.UseSoftware("soundswitch", ""))).show.outputs["soundswitch"].receiver is None
+    emptied = after(named, changes.UseSoftware("soundswitch", ""))
+    assert load(emptied).show.outputs["soundswitch"].receiver == "localhost"
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])

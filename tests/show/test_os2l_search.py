@@ -19,6 +19,7 @@ THEIRS = Receiver("Desk\x1b", "Booth-PC", 5001, ("192.0.2.9",))
     ("wanted", "addresses"),
     [
         (None, ["127.0.0.1", "192.0.2.1"]),
+        (" LocalHost", ["127.0.0.1", "192.0.2.1"]),
         ("lights", ["127.0.0.1", "192.0.2.1"]),
         (" booth-pc ", ["192.0.2.9"]),
         ("Booth-PC.local", ["192.0.2.9"]),
@@ -56,6 +57,8 @@ async def test_the_receiver_is_found_and_found_again_and_a_stranger_is_left_alon
             await until(lambda: 'to use "A stranger" on booth, give its name' in stage.status("q").detail)
         async with os2l_receiver(9996) as unannounced:
             await reaches(stage, unannounced, "127.0.0.1:9996")
+            async with staged(OUTPUT.format('receiver = "localhost"')) as beside_qlcplus:
+                await until(lambda: "no receiver is announced on this computer" in beside_qlcplus.status("q").detail)
         for port in (5001, 5002):  # Avahi is killed in between, and so says no goodbye
             avahi.announce("Lights", port)
             with avahi:

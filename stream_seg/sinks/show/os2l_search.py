@@ -42,10 +42,15 @@ class Receiver:
         return wanted.strip().casefold() in (name.casefold() for name in names)
 
 
+def _is_this_computer(wanted: str | None) -> bool:
+    return wanted is None or wanted.strip().casefold() in ("localhost", LOOPBACK)
+
+
 def routes(
     receivers: Sequence[Receiver], wanted: str | None, own_addresses: Collection[str]
 ) -> Iterator[tuple[Receiver, str]]:
     """The receivers that may be used, each with an address to try, the best first."""
+    wanted = None if _is_this_computer(wanted) else wanted
     chosen = sorted(receiver for receiver in receivers if wanted is None or receiver.is_called(wanted))
     for receiver in chosen:
         # Only these are tried: two computers may share an address, such as that of a virtual machine's network.
@@ -60,9 +65,11 @@ def why_none(receivers: Sequence[Receiver], wanted: str | None, refusing: Sequen
     if refusing:
         return f"{refusing[0]} is announced, but does not answer on port {refusing[0].port}"
     found = ", ".join(map(str, sorted(receivers)[:MOST_NAMED]))
-    if wanted is not None:
+    if not _is_this_computer(wanted):
         return "no receiver of that name is announced" + f"; there is {found}" * bool(found)
-    missing = f"no receiver on this computer, announced or on port {USUAL_PORT}"
+    missing = "no receiver is announced on this computer"
+    if wanted is None:
+        missing = f"no receiver on this computer, announced or on port {USUAL_PORT}"
     return missing + f"; to use {found}, give its name as the receiver" * bool(found)
 
 

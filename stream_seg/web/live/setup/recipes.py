@@ -73,7 +73,7 @@ class Recipe:
     def address_in(self, table: dict[str, Any]) -> str:
         """Never more than host and port, since the rest of a URL may be a password."""
         if self.asks_for != "address":
-            return str(table.get("receiver") or "")
+            return "" if table.get("receiver") == self.output.get("receiver") else str(table.get("receiver") or "")
         if "url" not in table:
             return str(table.get("to") or self.output["to"])
         return ("https://" if table["url"].startswith("https:") else "") + host_of(table["url"])
@@ -81,7 +81,7 @@ class Recipe:
     def address_setting(self, typed: str) -> tuple[str, str]:
         """The key and the value for what a user has typed. Without a port, it is the recipe's."""
         if self.asks_for != "address":
-            return "receiver", typed.strip() if self.asks_for else ""
+            return "receiver", (typed.strip() or self.output["receiver"]) if self.asks_for else ""
         typed, usual = typed.strip(), urlsplit(self.output.get("url") or f"//{self.output['to']}")
         url = typed if is_url(typed) else f"http://{typed}"
         parts = urlsplit(url) if is_web_address(url) else None
