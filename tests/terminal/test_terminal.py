@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import socket
 import subprocess
 import tempfile
 
@@ -12,12 +13,12 @@ from stream_seg.events import Title
 from stream_seg.sinks.terminal.text import describe
 from stream_seg.timecode import clock
 from tests.support import music
-from tests.support.programs import COMMAND, require, stream_seg, wait_until
+from tests.support.programs import COMMAND, free_port, require, stream_seg, wait_until
 
 
 class Terminal:
-    def __init__(self, socket):
-        self._call = [require("tmux", "tmux"), "-u", "-S", socket, "-f", "/dev/null"]
+    def __init__(self, path):
+        self._call = [require("tmux", "tmux"), "-u", "-S", path, "-f", "/dev/null"]
 
     def tmux(self, *arguments):
         return subprocess.run([*self._call, *arguments], capture_output=True, encoding="utf-8").stdout
@@ -50,6 +51,18 @@ def test_the_live_view_shows_level_strip_boundaries_di_and_broker(terminal, song
     screen = terminal.shows("boundary  drop")
     for part in (" dB", "di +0.", "█▌", "boundary  break", mosquitto.url):
         assert part in screen
+
+
+def test_outputs_take_more_lines_than_one_and_a_failing_one_comes_first(terminal, song, tmp_path):
+    names = [f"the-projector-behind-the-bar-{number}" for number in range(3)]
+    with socket.socket(type=socket.SOCK_DGRAM) as desk:
+        desk.bind(("127.0.0.1", 0))
+        outputs = [f'{name} = {{ type = "osc", to = "127.0.0.1:{desk.getsockname()[1]}" }}' for name in names]
+        outputs.append(f'gone = {{ type = "os2l", to = "127.0.0.1:{free_port()}" }}')
+        (config := tmp_path / "show.toml").write_text("\n".join(["[show.outputs]", *outputs]))
+        terminal.start("run", song, "--config", config, "--broker", "none", "--web", "none")
+        screen = terminal.shows("\n✕ gone")
+    assert screen.index("✕ gone") < min(screen.index(f"● {name}") for name in names)
 
 
 def test_keys_mute_and_quit_and_the_terminal_is_restored(terminal, song):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from rich.console import Console
@@ -24,7 +24,7 @@ from stream_seg.events import (
     Track,
     Upcoming,
 )
-from stream_seg.sinks.base import Hub, Sink, SourceStatus
+from stream_seg.sinks.base import Hub, OutputStatus, Sink, SourceStatus
 from stream_seg.sinks.terminal.text import describe
 from stream_seg.text import printable
 from stream_seg.timecode import clock
@@ -32,6 +32,7 @@ from stream_seg.timecode import clock
 _FRAMES_PER_SECOND = 4
 _RECENT_EVENTS = 8
 _DETAILED_SOURCES = 3
+_OUTPUT_LINES, _OUTPUT_GAP = 4, "   "
 _METER_CELLS, _METER_FLOOR_DBFS = 16, -60.0
 _ENERGY_CELLS = 10
 _TIER_COLOURS = {"calm": "deep_sky_blue1", "medium": "spring_green3", "peak": "orange1"}
@@ -115,6 +116,20 @@ def _section_line(source: SourceStatus) -> Text:
     return line
 
 
+def _output_lines(outputs: Sequence[OutputStatus], width: int) -> list[Text]:
+    """Those that fail come first, since a line too many is left out."""
+    lines = [Text()]
+    for output in sorted(outputs, key=lambda output: output.healthy):
+        words = output.detail
+        if not words.casefold().startswith(output.name.casefold()):
+            words = f"{output.name} {words}"
+        text = Text.assemble(("● ", "green") if output.healthy else ("✕ ", "red"), printable(words.rstrip()))
+        if lines[-1] and lines[-1].cell_len + len(_OUTPUT_GAP) + text.cell_len > width:
+            lines.append(Text())
+        lines[-1].append(_OUTPUT_GAP * bool(lines[-1])).append(text)
+    return lines[:_OUTPUT_LINES]
+
+
 class LiveView(Sink):
     def __init__(self, hub: Hub, footer: str) -> None:
         super().__init__(hub)
@@ -150,7 +165,8 @@ class LiveView(Sink):
         width, height = self._console.size
         sources = sorted(self.hub.sources.values(), key=lambda source: not source.faulty)
         name_width = min(max((len(source.name) for source in sources), default=0), 24)
-        room = max(height - _RECENT_EVENTS - 5, _DETAILED_SOURCES)
+        outputs = _output_lines([output for output in self.hub.outputs if output.expected], width)
+        room = max(height - _RECENT_EVENTS - 4 - len(outputs), _DETAILED_SOURCES)
         for source in sources[:room]:
             yield _headline(source, name_width)
             if len(sources) <= _DETAILED_SOURCES:
@@ -167,11 +183,6 @@ class LiveView(Sink):
             yield Text(f"{name}{describe(event)}", "red" if isinstance(event, Alarm) and event.active else "")
         if self._recent:
             yield Text()
-        outputs = Text()
-        for output in (output for output in self.hub.outputs if output.expected):
-            outputs.append("● " if output.healthy else "✕ ", "green" if output.healthy else "red")
-            text = output.detail if output.detail.startswith(output.name) else f"{output.name} {output.detail}"
-            outputs.append(printable(text.rstrip()) + "   ")
-        yield outputs
+        yield from outputs
         if footer:
             yield Text(footer, "dim")
