@@ -100,6 +100,14 @@ async def test_a_broker_is_expected_once_it_is_named_or_has_answered(monkeypatch
         assert (reached.expected, unasked.expected, named.expected) == (True, False, True)
 
 
+async def test_nobody_is_told_to_start_a_broker_that_they_did_not_ask_for(monkeypatch, caplog):
+    caplog.set_level("INFO")
+    monkeypatch.setattr(endpoint, "DEFAULT_BROKER", f"mqtt://127.0.0.1:{free_port()}")
+    async with publishing(""):
+        await until(lambda: "that matters only if you use MQTT" in caplog.text)
+    assert "start one" not in caplog.text
+
+
 async def test_a_broker_without_retained_messages_is_named_as_such(tmp_path, caplog):
     with Mosquitto(tmp_path, "allow_anonymous true\nretain_available false") as broker:
         async with publishing(f"broker = '{broker.url}'") as (status, _):

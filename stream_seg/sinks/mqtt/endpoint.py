@@ -18,6 +18,7 @@ from stream_seg.config.secrets import read_secret
 from stream_seg.errors import SettingsError
 
 USERNAME_VARIABLE, PASSWORD_VARIABLE = "STREAM_SEG_MQTT_USERNAME", "STREAM_SEG_MQTT_PASSWORD"
+NO_ANSWER = "no MQTT broker answers"
 MOST_IN_FLIGHT = 64
 _MOST_INCOMING = 10_000
 # An answer takes some turns of the event loop to reach its caller, and the loop may get slower still.
@@ -125,7 +126,7 @@ class Endpoint:
             return f"the MQTT broker at {self} is not trusted ({reason.verify_message}); check mqtt.ca_file"
         if isinstance(reason, ssl.SSLError):
             return f"the MQTT broker at {self} does not speak TLS on that port"
-        return f"no MQTT broker answers at {self}; start one, or use --broker embedded"
+        return f"{NO_ANSWER} at {self}; start one, or use --broker embedded"
 
 
 def drop_connection(client: aiomqtt.Client) -> None:

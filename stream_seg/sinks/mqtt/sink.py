@@ -19,7 +19,7 @@ from stream_seg.clocks import steady
 from stream_seg.errors import OutputError
 from stream_seg.events import Alarm, AnyEvent, Cancel, Cue, Upcoming
 from stream_seg.sinks.base import Hub, OutputStatus, Sink, SourceStatus
-from stream_seg.sinks.mqtt.endpoint import MOST_IN_FLIGHT, Endpoint, drop_connection
+from stream_seg.sinks.mqtt.endpoint import MOST_IN_FLIGHT, NO_ANSWER, Endpoint, drop_connection
 from stream_seg.sinks.mqtt.outbox import Keep, Message, Outbox
 from stream_seg.sinks.mqtt.presence import NodeTakenError, Presence
 from stream_seg.sinks.mqtt.topics import Topics
@@ -248,6 +248,8 @@ class MqttSink(Sink):
             complaint = await self._endpoint.explain(failure, self._identifier)
         if self._status.healthy and not isinstance(failure, NodeTakenError):
             log.warning("lost the MQTT broker at %s; the analysis goes on, and events wait for it", self._endpoint)
+        elif complaint != self._complaint and not self._status.expected and complaint.startswith(NO_ANSWER):
+            log.info("%s at %s; that matters only if you use MQTT", NO_ANSWER, self._endpoint)
         elif complaint != self._complaint:
             log.warning("%s (the analysis goes on)", complaint)
         self._status.healthy, self._status.detail = False, complaint.partition(";")[0]
