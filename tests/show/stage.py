@@ -73,6 +73,8 @@ class Stage:
             name: SourceStatus(SourceSettings(name=name, url="-"), paced=not fast) for name in ("deck", "other")
         }
         self.published = []
+        self.under_way = asyncio.Event()
+        self.under_way.set()
         self.sinks = show.create(self)
         self.outputs = [status for sink in self.sinks for status in sink.outputs]
 

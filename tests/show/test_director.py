@@ -58,7 +58,49 @@ def chorus(change):
 async def test_a_section_that_a_rule_names_keeps_its_look(happenings, expected):
     text = f"{looks()}[[show.rules]]\n" + rule('name = "chorus"', sends="gold")
     sent = await fired(text, *SONG, chorus(cue(10, kind="change")), *happenings)
-    assert sent == ["calm", "calm", "gold", *expected.split()]
+    assert sent == ["calm", "gold", *expected.split()]
+
+
+@pytest.mark.parametrize("kind", ["drop", "break"])
+@pytest.mark.parametrize("change", [cue, boundary])
+async def test_no_other_look_goes_out_together_with_a_named_sections(change, kind):
+    text = f"{looks()}[[show.rules]]\n" + rule('name = "chorus"', sends="gold")
+    assert await fired(text, *SONG, chorus(change(10, kind=kind)), energy(14, 0.9)) == ["calm", "gold"]
+
+
+@pytest.mark.parametrize(
+    ("before", "expected"),
+    [
+        ([cue(10)], "drop"),
+        ([cue(10), boundary(10, kind="break")], "break"),
+        ([cue(10), cancel(10)], "peak"),
+        ([cue(10), content(12, "speech"), energy(13, 0), content(15, "music")], "peak"),
+    ],
+)
+async def test_a_reload_keeps_the_sections_look(before, expected):
+    async with staged(looks(), fast=True) as stage:
+        stage.sources["deck"].latest = {event.event_type: event for event in (*SONG, *before)}
+        await stage.play(energy(16, 0.9))
+    assert [payload.decode() for _, payload, _ in stage.published] == [expected]
+
+
+async def test_a_reload_tells_the_rules_the_tier_again():
+    async with staged(config(rule('on = "tier"', sends="{tier}")), fast=True) as stage:
+        stage.sources["deck"].latest = {"energy": energy(14, 0.9)}
+        await stage.play(energy(16, 0.9), energy(18, 0.9))
+    assert [payload for _, payload, _ in stage.published] == [b"peak"]
+
+
+async def test_of_two_looks_that_are_chosen_together_only_the_last_is_sent(monkeypatch):
+    monkeypatch.setattr("stream_seg.sinks.show.looks.TOGETHER_SECONDS", 30)
+    async with staged(looks()) as stage:
+        await stage.play(*SONG)
+        await until(lambda: stage.published)
+        stage.send(energy(10, 0))
+        stage.send(content(10, "applause"))
+        await until(lambda: stage.outputs[0].look == "talk")
+    assert [payload for _, payload, _ in stage.published if payload != b"calm"] == [b"talk"]
+    assert not stage.outputs[0].dropped
 
 
 async def test_without_energy_the_content_chooses():

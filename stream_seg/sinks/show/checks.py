@@ -1,12 +1,16 @@
 """Finds what is wrong with a show before it starts, so that nothing can go wrong at the gig."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import get_close_matches
 
+from stream_seg.analysis.known import KnownRecording
 from stream_seg.config.rules import RuleSettings, listed
 from stream_seg.config.sent_events import why_never_sent
 from stream_seg.config.settings import Settings
 from stream_seg.config.source import SourceSettings
 from stream_seg.errors import SettingsError, suggestion
+from stream_seg.sinks.show.names import folded_names, recording_spellings, section_spellings
 from stream_seg.sinks.show.wire import render
 
 
@@ -29,6 +33,31 @@ def idle_rules(settings: Settings) -> Iterator[str]:
     for name, output in show.outputs.items():
         if output.keeps_time and (cause := _why_idle(_chosen(settings.sources, output.source), ["beat"])):
             yield f"the output {name!r} cannot keep time: {cause}"
+
+
+def unknown_names(settings: Settings, recordings: Sequence[KnownRecording]) -> Iterator[str]:
+    """A line for each recording or section that a rule names, and the library lacks."""
+    sections: defaultdict[str, set[str]] = defaultdict(set)  # by each spelling of a recording's name
+    for recording in recordings:
+        marks = {spelling for mark in recording.marks for spelling in section_spellings(mark.name)}
+        for spelling in recording_spellings(recording.name):
+            sections[spelling] |= marks
+    everywhere = set().union(*sections.values())
+    for number, rule in enumerate(settings.show.rules if recordings else (), 1):
+        is_on_plays = "known" in rule.event_types
+        songs = folded_names(rule.name if is_on_plays else rule.recording) - {""}
+        for song in sorted(songs - sections.keys()):
+            yield f"rule {number}: the library has no recording {song!r}{_nearest(song, sections)}"
+        if not is_on_plays and songs <= sections.keys():
+            marked = set().union(*(sections[song] for song in songs)) if songs else everywhere
+            place = "its recording" if songs else "the library"
+            for name in sorted(folded_names(rule.name) - marked - {""}):
+                yield f"rule {number}: {place} has no section {name!r}{_nearest(name, marked)}"
+
+
+def _nearest(wrong: str, choices: Iterable[str]) -> str:
+    """A library has too many names to list them."""
+    return "".join(f"; did you mean {name!r}?" for name in get_close_matches(wrong, list(choices), n=1))
 
 
 def _why_rule_is_idle(sources: Sequence[SourceSettings], rule: RuleSettings) -> str | None:

@@ -12,6 +12,7 @@ from stream_seg.sinks.show.wire import Message
 
 REMEMBERED_LOOKS = 16  # more than can wait for their confirmation at once
 WATCH_SECONDS = 0.25  # less than any desk takes to restart
+TOGETHER_SECONDS = 0.02  # one frame of a desk
 RESEND_SECONDS = 1.0
 RESENDS = 3  # a desk opens its port before it has loaded its show; more would overrule the operator for longer
 
@@ -95,6 +96,7 @@ class StateLooks(Looks):
     def __init__(self, output: Output, first_scene: Sequence[Message]) -> None:
         super().__init__(output)
         self._first_scene = first_scene
+        self._last_parcel: Parcel | None = None
         # By source: what to send again in place of its look, or None while that look is the right one.
         self.stand_ins: dict[str, Callable[[], Sequence[Message] | None]] = {}
 
@@ -132,6 +134,13 @@ class StateLooks(Looks):
                 self._resend(look)
             else:
                 self._output.probe()
+
+    def _send(self, look: Look, fresh_seconds: float) -> None:
+        """Of two looks that arrive together, QLC+ may keep the first, so only the second is sent."""
+        super()._send(look, fresh_seconds)
+        earlier, self._last_parcel = self._last_parcel, look.parcel
+        if earlier and look.parcel and look.parcel.due - earlier.due < TOGETHER_SECONDS and not self._output.hub.fast:
+            self._output.supersede(earlier)
 
     def _resend(self, look: Look) -> None:
         stand_in = self.stand_ins.get(look.source.name)

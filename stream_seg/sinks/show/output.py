@@ -122,6 +122,12 @@ class Output(Sink):
                 hold.until = 0.0
         self._changed.set()
 
+    def supersede(self, parcel: Parcel) -> None:
+        """Leave out what has not begun, because a later parcel makes it pointless. That is no loss to count."""
+        if not parcel.began:
+            parcel.dropped = True
+            self._queue = deque(entry for entry in self._queue if entry[0] is not parcel)
+
     def on_command(self, command: Command) -> None:
         if isinstance(command, Mute) and command.muted:
             for parcel in [*(parcel for parcel, _ in self._queue), *(hold.parcel for hold in self._held.values())]:

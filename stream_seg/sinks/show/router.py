@@ -5,6 +5,7 @@ import dataclasses
 import logging
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import product
 
 from msgspec.structs import replace
@@ -12,12 +13,14 @@ from msgspec.structs import replace
 from stream_seg.audio import Chunk
 from stream_seg.commands import Command, Mute, Test
 from stream_seg.config.rules import EXAMPLES, RuleSettings, listed
+from stream_seg.errors import StreamSegError
 from stream_seg.events import AnyEvent, Beat, Boundary, Cancel, Content, Cue, Energy, LookName, Segments, Upcoming
 from stream_seg.sinks.base import Hub, Sink, SourceStatus
-from stream_seg.sinks.show.checks import idle_rules
+from stream_seg.sinks.show.checks import idle_rules, unknown_names
 from stream_seg.sinks.show.director import LOOK_OF_KIND, Director
 from stream_seg.sinks.show.looks import Look, Looks, StateLooks
 from stream_seg.sinks.show.metronome import BEAT_LATE_SECONDS, Metronome
+from stream_seg.sinks.show.names import Names
 from stream_seg.sinks.show.output import Output
 from stream_seg.sinks.show.rule import Rule, RuleRunner
 from stream_seg.sinks.show.situation import Situation
@@ -27,6 +30,7 @@ from stream_seg.sinks.show.wire import Message, render
 log = logging.getLogger(__name__)
 
 LOOK_LATE_SECONDS = 1.0
+Directing = Cue | Cancel | Boundary | Energy | Content
 
 
 class _Lane:
@@ -46,14 +50,16 @@ class _Lane:
             name: [dataclasses.replace(render(action, {"look": name}), look=name) for action in actions]
             for name, actions in output.settings.look_actions().items()
         }
-        if content := source.latest.get("content"):  # after a reload, it may be long until the next
-            self._situation.follow(content)
-            self._director.follow(content)
+        # After a reload, the section that is playing keeps its look.
+        earlier = (event for event in source.latest.values() if isinstance(event, Directing))
+        for event in sorted(earlier, key=lambda event: event.decided):
+            self._situation.recall(event)
+            self._director.follow(event)
 
     def on_event(self, event: AnyEvent) -> None:
         self.timeline.advance(event.decided)
         self._situation.follow(event)
-        if self._messages and isinstance(event, Cue | Cancel | Boundary | Energy | Content):
+        if self._messages and isinstance(event, Directing):
             self._direct(event)
         if isinstance(event, Beat):
             self._metronome.on_beat(event)
@@ -87,6 +93,9 @@ class _Lane:
             self._director.owe_look()
         self._director.follow(event)
         if self._own_look() is not None:
+            return
+        # Of two looks that come together, QLC+ may keep the first.
+        if isinstance(event, Cue | Boundary) and any(runner.is_about_to_name(event) for runner in self._runners):
             return
         is_late = self.timeline.lateness(event.decided) > LOOK_LATE_SECONDS and not isinstance(event, Content)
         if not is_late and (name := self._director.next_look(self._messages)):
@@ -149,7 +158,7 @@ class Router(Sink):
 
     async def run(self) -> None:
         if not self.hub.fast:
-            await asyncio.gather(*(looks.keep_on_show() for looks in self._kept))
+            await asyncio.gather(self._check_names(), *(looks.keep_on_show() for looks in self._kept))
 
     async def stop(self) -> None:
         for looks, source in product(self._kept, self.hub.sources.values()):
@@ -157,6 +166,19 @@ class Router(Sink):
         for lanes in self._lanes.values():
             for lane in lanes:
                 lane.clear()
+
+    async def _check_names(self) -> None:
+        """A misspelt song would otherwise come to light only on stage."""
+        if not any(rule.is_by_name for rules in self._rules.values() for rule in rules):
+            return
+        await self.hub.under_way.wait()
+        libraries = {source.library for source in self.hub.sources.values() if source.library}
+        with suppress(StreamSegError):  # a library that cannot be read says so itself
+            for shared in libraries:
+                await shared.indexed()
+            recordings = [recording for shared in libraries for recording in shared.library.index.recordings]
+            for line in await asyncio.to_thread(list, unknown_names(self.hub.settings, recordings)):
+                log.warning("%s", line)
 
     def _test(self, command: Test, lanes: Sequence[_Lane]) -> None:
         """Each output gets the event once, from the first source that it takes: twice would undo a toggle."""
@@ -178,6 +200,7 @@ class Router(Sink):
             name: self._looks_of(output, [rule for rule in rules if rule.group == name])
             for name in {rule.group for rule in rules} - {None}
         }
+        names = Names(rules)
         return [
             Rule(
                 rule,
@@ -185,6 +208,7 @@ class Router(Sink):
                 send=rule.actions("send", action),
                 undo=rule.actions("undo", action),
                 looks=groups.get(rule.group) or Looks(output),
+                names=names,
             )
             for rule in rules
         ]

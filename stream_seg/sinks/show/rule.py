@@ -1,7 +1,6 @@
 """One rule at work on one source's events."""
 
 import math
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,6 +12,7 @@ from stream_seg.events import AnyEvent, Beat, Boundary, Cancel, Content, Cue, En
 from stream_seg.sinks.base import SourceStatus
 from stream_seg.sinks.show.looks import Look, Looks
 from stream_seg.sinks.show.metronome import Metronome
+from stream_seg.sinks.show.names import Names, folded_names, recording_spellings
 from stream_seg.sinks.show.output import Output
 from stream_seg.sinks.show.scenes import Choice, Scenes
 from stream_seg.sinks.show.situation import Situation
@@ -31,6 +31,7 @@ class Rule:
     send: Sequence[Action]
     undo: Sequence[Action]
     looks: Looks
+    names: Names
 
     @property
     def is_by_name(self) -> bool:
@@ -77,21 +78,15 @@ class Rule:
         return all(getattr(event, key, 1.0) >= floor for key, floor in floors.items() if floor is not None)
 
     def _matches(self, event: AnyEvent, keys: Sequence[str]) -> bool:
-        filters = ((key, getattr(self.settings, key)) for key in keys)
-        return all(
-            wanted is None or _is_among(key, getattr(event, key, None), listed(wanted)) for key, wanted in filters
-        )
+        return all(getattr(self.settings, key) is None or self._takes(event, key) for key in keys)
 
-
-def _is_among(key: str, value: object, wanted: Sequence[object]) -> bool:
-    """Names are typed twice, in a label file and in a rule, so their letter case does not count."""
-    if key in ("name", "recording"):
-        return _folded(value) in map(_folded, wanted)
-    return value in wanted
-
-
-def _folded(name: object) -> str:
-    return unicodedata.normalize("NFC", str(name)).casefold()
+    def _takes(self, event: AnyEvent, key: str) -> bool:
+        value, choices = getattr(event, key, None), getattr(self.settings, key)
+        if key == "name" and isinstance(event, Upcoming | Cue | Boundary):
+            return self.names.takes_section(self.settings, event.name, event.recording)
+        if key in ("name", "recording"):  # a `known` event's name is that of its recording
+            return not folded_names(choices).isdisjoint(recording_spellings(str(value)))
+        return value in listed(choices)
 
 
 @dataclass(eq=False, slots=True)
@@ -157,6 +152,11 @@ class RuleRunner:
         if self._rule.is_on(event, has_new_tier=True) and self._rule.passes(event):
             self._last_test = _Firing(event, waiting=False)
             self._fire(self._last_test, math.inf, is_test=True)
+
+    def is_about_to_name(self, event: AnyEvent) -> bool:
+        """Whether `on_event` will give the section that begins a look by name, at once."""
+        rule = self._rule
+        return rule.is_by_name and not self._settings.wait_for_downbeat and rule.is_on(event) and self._passes(event)
 
     def look_by_name(self, change_id: str) -> Sequence[Message] | None:
         """What may be sent again, if the rule is for certain sections of known recordings and this is one of them."""

@@ -34,6 +34,11 @@ class Situation:
             case Beat():
                 self.bpm, self._beat_time = event.bpm, event.time
 
+    def recall(self, event: AnyEvent) -> None:
+        """Follow an event that the rules did not see. To them, the next tier is still a new one."""
+        self.follow(event)
+        self._energy_tier = None
+
     def suits(self, rule: RuleSettings) -> bool:
         """What is not known meets no condition."""
         for key in RANGE_CONDITIONS:
