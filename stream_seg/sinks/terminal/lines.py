@@ -9,7 +9,7 @@ from collections.abc import Callable
 from stream_seg import system
 from stream_seg.errors import OutputError
 from stream_seg.events import AnyEvent
-from stream_seg.sinks.base import Hub, OutputStatus, Sink
+from stream_seg.sinks.base import Hub, OutputStatus, Sink, SourceStatus
 from stream_seg.sinks.terminal.text import describe
 
 log = logging.getLogger(__name__)
@@ -21,19 +21,19 @@ _POLL_SECONDS = 0.01
 _FAREWELL_SECONDS = 1.0
 
 
-def json_line(event: AnyEvent) -> bytes | None:
+def json_line(event: AnyEvent, _source: SourceStatus | None) -> bytes | None:
     return event.to_json()
 
 
-def plain_line(event: AnyEvent) -> bytes | None:
-    text = describe(event)
+def plain_line(event: AnyEvent, source: SourceStatus | None) -> bytes | None:
+    text = describe(event, source)
     return f"{event.source}  {text}".encode(errors="replace") if text else None
 
 
 class Lines(Sink):
     """Writes on a thread, so that a reader that stalls holds up nothing. A reader that leaves ends the run."""
 
-    def __init__(self, hub: Hub, line_for: Callable[[AnyEvent], bytes | None]) -> None:
+    def __init__(self, hub: Hub, line_for: Callable[[AnyEvent, SourceStatus | None], bytes | None]) -> None:
         super().__init__(hub)
         self._line_for = line_for
         self._status = OutputStatus("stdout")
@@ -44,7 +44,7 @@ class Lines(Sink):
         self._error: OSError | None = None
 
     def on_event(self, event: AnyEvent) -> None:
-        if (line := self._line_for(event)) is None:
+        if (line := self._line_for(event, self.hub.sources.get(event.source))) is None:
             return
         if self._backlog < _MOST_LINES:
             self._queued += 1

@@ -1,11 +1,20 @@
 """Events as lines for people."""
 
 from stream_seg.events import Alarm, AnyEvent, Boundary, Cancel, Content, Cue, Gap, Item, Known, Title, Track, Upcoming
+from stream_seg.journal.format import from_timestamp, local_time
+from stream_seg.sinks.base import SourceStatus
 from stream_seg.text import printable
 from stream_seg.timecode import clock
 
 
-def describe(event: AnyEvent) -> str | None:
+def _when(event: AnyEvent, source: SourceStatus | None) -> str:
+    """A station is heard for months, so the time since the start would tell nobody when something happened."""
+    if source and source.settings.preset == "broadcast" and source.paced and source.duration_seconds is None:
+        return f"{local_time(from_timestamp(event.timestamp)):%Y-%m-%d %H:%M:%S}"
+    return f"{clock(event.time):>9}"
+
+
+def describe(event: AnyEvent, source: SourceStatus | None = None) -> str | None:
     """None for the events that come too often to read."""
     match event:
         case Boundary():
@@ -42,4 +51,4 @@ def describe(event: AnyEvent) -> str | None:
             return None
     if isinstance(event, Boundary | Cue | Upcoming) and event.recording:
         text = f"{event.name or event.recording}: {text}"
-    return f"{clock(event.time):>9}  {event.event_type:<8}  {printable(text)}"
+    return f"{_when(event, source)}  {event.event_type:<8}  {printable(text)}"
