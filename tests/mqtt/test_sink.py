@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from importlib.resources import files
 from types import SimpleNamespace
 
+import aiomqtt
 import pytest
 
 from stream_seg.config.source import SourceSettings
@@ -38,7 +39,7 @@ async def publishing(settings, fast=False):
         await sink.stop()
     finally:
         task.cancel()
-        await asyncio.wait([task])
+        await asyncio.wait([task], timeout=10)
 
 
 async def test_events_from_audio_that_catches_up_are_dropped_or_marked(mosquitto):
@@ -106,6 +107,24 @@ async def test_nobody_is_told_to_start_a_broker_that_they_did_not_ask_for(monkey
     async with publishing(""):
         await until(lambda: "that matters only if you use MQTT" in caplog.text)
     assert "start one" not in caplog.text
+
+
+async def test_a_stopped_sink_does_not_connect_again_when_its_cancellation_is_lost(monkeypatch):
+    attempts = []
+
+    async def fail_on_cancellation(self):
+        attempts.append(self)
+        try:
+            await asyncio.sleep(60)
+        except asyncio.CancelledError:
+            return aiomqtt.MqttError("disconnected")
+
+    monkeypatch.setattr(MqttSink, "_serve_one_connection", fail_on_cancellation)
+    sink = MqttSink(SimpleNamespace(settings=settings_from(""), fast=False, sources={}))
+    task = asyncio.create_task(sink.run())
+    await sink.stop()
+    await until(lambda: task.done() or len(attempts) > 1)
+    assert len(attempts) == 1
 
 
 async def test_a_broker_without_retained_messages_is_named_as_such(tmp_path, caplog):

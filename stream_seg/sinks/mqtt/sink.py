@@ -96,7 +96,8 @@ class MqttSink(Sink):
     async def run(self) -> None:
         self._connection = asyncio.current_task()
         backoff = Backoff(0.25, 5.0)
-        while True:
+        # A connection that fails just as `stop` cancels it raises its own error in place of the cancellation.
+        while self._connection:
             if not self._first_attempt:
                 await self._endpoint.allow_for_load()
             began = time.monotonic()
@@ -119,9 +120,10 @@ class MqttSink(Sink):
             while self._first_attempt or (self._reachable and (self._outbox or self._in_flight)):
                 patience = None if self.hub.fast else _FAREWELL_SECONDS * (2 if self._first_attempt else 1)
                 await asyncio.wait_for(self._next_progress(), patience)
-        if self._connection:
-            self._connection.cancel()
-            await asyncio.wait([self._connection], timeout=_FAREWELL_SECONDS)
+        connection, self._connection = self._connection, None
+        if connection:
+            connection.cancel()
+            await asyncio.wait([connection], timeout=_FAREWELL_SECONDS)
         if self._embedded:
             await asyncio.sleep(0.1)  # its subscribers are still owed the last messages
             await self._embedded.shutdown()
