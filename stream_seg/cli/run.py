@@ -114,10 +114,11 @@ def command(sources: tuple[str, ...], config: Path | None, fast: bool, check: bo
     pipeline = Pipeline(settings, create_sinks, fast=fast, operator=operator, remedy=remedy)
     if check:
         from stream_seg.config.file import read_file
+        from stream_seg.config.unwatched import unwatched_programmes
         from stream_seg.sinks.show.checks import idle_rules
 
-        idle = list(idle_rules(settings))
-        verdict = f"The settings load, but {'; and '.join(idle)}." if idle else "The settings are good."
+        doubts = list(filter(None, [*idle_rules(settings), unwatched_programmes(settings)]))
+        verdict = f"The settings load, but {'; and '.join(doubts)}." if doubts else "The settings are good."
         if config and not read_file(config):
             verdict = f"{config} holds no settings, so the defaults apply."
         click.echo(f"{verdict} Sources: {', '.join(source.name for source in settings.sources)}")

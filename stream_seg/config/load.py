@@ -110,7 +110,7 @@ def _source(shared: dict[str, Any], entry: dict[str, Any], overrides: dict[str, 
     implied = {"name": "", "station": chosen["preset"] == "broadcast"}
     values = layered(implied, preset, defaults, chosen)
     has_items = convert(values, SourceSettings, place, _HOMES).analysis.detect == "items"
-    return convert(layered({"alarms": {"watch_programme": has_items}}, values), SourceSettings, place)
+    return convert(layered({"alarms": {"watch_programme": has_items or None}}, values), SourceSettings, place)
 
 
 def _check_named_sources(settings: Settings) -> None:

@@ -27,3 +27,8 @@ class Settings(Table, frozen=True):
     show: ShowSettings = ShowSettings()
     journal: JournalSettings = JournalSettings()
     monitor: MonitorSettings = MonitorSettings()
+
+    def waiting_note(self, taken: "Settings") -> str | None:
+        """Names the tables that a reload, which left the process with `taken`, has not taken over."""
+        waiting = [key for key in self.__struct_fields__ if getattr(self, key) != getattr(taken, key)]
+        return f"changes to these take effect only at the next start: {', '.join(waiting)}" if waiting else None

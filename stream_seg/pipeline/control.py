@@ -7,16 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from stream_seg.config.settings import Settings
+from stream_seg.config.unwatched import unwatched_programmes
 from stream_seg.errors import OutputError, StreamSegError
 from stream_seg.mailbox import LOOK_SECONDS, Answer, Mailbox, Request
 from stream_seg.sinks.base import Hub
 from stream_seg.text import printable
 
 log = logging.getLogger(__name__)
-
-
-def _differs(key: str, wanted: Settings, taken: Settings) -> bool:
-    return bool(getattr(wanted, key) != getattr(taken, key))
 
 
 class Control:
@@ -63,8 +60,8 @@ class Control:
             return
         if request:
             text = f"Reloaded. Sources: {', '.join(source.name for source in settings.sources)}"
-            if waiting := [key for key in Settings.__struct_fields__ if _differs(key, settings, hub.settings)]:
-                text += f"\nChanges to these take effect only at the next start: {', '.join(waiting)}"
+            for note in filter(None, [settings.waiting_note(hub.settings), unwatched_programmes(hub.settings)]):
+                text += f"\n{note[0].upper()}{note[1:]}"
             await self._answer(Answer(request.id, "done", text))
 
     async def _answer(self, answer: Answer) -> None:

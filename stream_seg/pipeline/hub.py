@@ -15,6 +15,7 @@ from stream_seg.clocks import wall
 from stream_seg.commands import Acknowledge, Command, Mute, Sensitivity
 from stream_seg.config.settings import Settings
 from stream_seg.config.source import SourceSettings
+from stream_seg.config.unwatched import unwatched_programmes
 from stream_seg.errors import InputError, StreamSegError
 from stream_seg.events import RELOADED, Alarm, AnyEvent, Record
 from stream_seg.journal.format import to_timestamp
@@ -95,6 +96,8 @@ class Pipeline:
         try:
             self._operator.load()
             await self._sinks.start()
+            if not script:
+                self._warn_of_unwatched()
             for stream in list(self._streams.values()):
                 self._start_stream(stream)
             if script:
@@ -148,8 +151,9 @@ class Pipeline:
                 "reloaded: %d sources kept, %d stopped, %d started%s",
                 *(len(kept), len(removed), len(added), "" if new_show is None else "; show control is new"),
             )
-            if settings != taken:
-                log.warning("settings other than those of the sources and the show take effect at the next start")
+            if waiting := settings.waiting_note(taken):
+                log.warning("%s", waiting)
+            self._warn_of_unwatched()
 
     def command(self, command: Command) -> None:
         concerned = [status for status in self.sources.values() if command.concerns(status.name)]
@@ -203,6 +207,10 @@ class Pipeline:
         self._operator.restore(status)
         self.sources[status.name] = status
         self._sinks.tell(lambda sink: sink.on_source_added(status))
+
+    def _warn_of_unwatched(self) -> None:
+        if not self.fast and (unwatched := unwatched_programmes(self.settings)):
+            log.warning("%s", unwatched)
 
     def _send(self, event: AnyEvent) -> None:
         self._follow_wall_clock()

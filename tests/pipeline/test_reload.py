@@ -71,6 +71,7 @@ def test_the_commands_reload_and_stop_only_the_run_with_that_file(tmp_path):
         config.write_text("sources = [{name = 'desk', url = 'a.wav'}]\nmqtt.keepalive_seconds = 9")
         done, later = stream_seg("reload", "--config", "show.toml", cwd=tmp_path).stdout.splitlines()
         assert (done, later.endswith("at the next start: mqtt")) == ("Reloaded. Sources: desk", True)
+        assert program.said("at the next start").rstrip().endswith(": mqtt")
         assert stream_seg("stop", "--config", config).stdout == "Stopped.\n"
         assert len(soundfile.read(recording)[0]) == soundfile.info(recording).frames > 0
         assert program.wait() == 0

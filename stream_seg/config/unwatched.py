@@ -1,0 +1,38 @@
+"""Finds the sources that seem to be monitored, yet raise no alarm about their programme."""
+
+from typing import get_args
+
+from stream_seg.config.names import is_path
+from stream_seg.config.settings import Settings
+from stream_seg.config.source import SourceSettings
+from stream_seg.config.station import AlarmSettings, MonitorSettings, ProgrammeFault
+from stream_seg.config.urls import is_url
+
+_FAULTS = ("noise", *get_args(ProgrammeFault))
+_KEYS = [key for key in AlarmSettings.__struct_fields__ if key.startswith((*_FAULTS, "stutter", "usual_loudness"))]
+_MOST_NAMES = 5
+
+
+def unwatched_programmes(settings: Settings) -> str | None:
+    """What to tell the user, if there are any."""
+    names = [source.name for source in settings.sources if _is_overlooked(source, settings.monitor)]
+    if not names:
+        return None
+    more = f" and {len(names) - _MOST_NAMES} more" * (len(names) > _MOST_NAMES)
+    return (
+        f"a loop, a tone, static, dropouts or a low level raise no alarm on {', '.join(names[:_MOST_NAMES])}{more}: "
+        'for stations, write preset = "broadcast" at the top of the settings file, '
+        "or else set watch_programme to true or false under [alarms]"
+    )
+
+
+def _is_overlooked(source: SourceSettings, monitor: MonitorSettings) -> bool:
+    if source.alarms.watch_programme is not None or is_path(source.url):
+        return False
+    usual = AlarmSettings()
+    return (
+        (source.station and is_url(source.url))
+        or any(getattr(source.alarms, key) != getattr(usual, key) for key in _KEYS)
+        or bool(monitor.webhook or monitor.home_assistant)
+        or any(receiver.wants(source.name, fault) for receiver in monitor.notify.values() for fault in _FAULTS)
+    )
