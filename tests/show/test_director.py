@@ -84,6 +84,31 @@ async def test_a_reload_keeps_the_sections_look(before, expected):
     assert [payload.decode() for _, payload, _ in stage.published] == [expected]
 
 
+@pytest.mark.parametrize(
+    ("keys", "again"),
+    [
+        ("", ["gold"]),
+        ('group = "own"\nresend = true', ["gold"]),
+        ('group = "toggles"', []),
+        ("scenes = [1, 2]", []),
+    ],
+)
+async def test_a_reload_keeps_the_look_that_a_rule_gave_the_section(keys, again):
+    text = f"{looks()}[[show.rules]]\n" + rule(f'name = "chorus"\n{keys}', sends="gold")
+    async with staged(text, fast=True) as stage:
+        stage.sources["deck"].latest = {event.event_type: event for event in (*SONG, chorus(cue(10, kind="change")))}
+        await stage.play(energy(12, 0.9), chorus(boundary(10, kind="change")), energy(14, 0.9))
+        await stage.play(cue(20, "2", "break"))
+    assert [payload.decode() for _, payload, _ in stage.published] == [*again, "break"]
+
+
+async def test_a_named_section_that_begins_just_after_a_reload_presses_its_button():
+    async with staged(config(rule('name = "chorus"\ngroup = "toggles"', sends="gold")), fast=True) as stage:
+        stage.sources["deck"].latest = {"cue": (first := chorus(cue(10)))}
+        await stage.play(first)
+    assert [payload for _, payload, _ in stage.published] == [b"gold"]
+
+
 async def test_a_reload_tells_the_rules_the_tier_again():
     async with staged(config(rule('on = "tier"', sends="{tier}")), fast=True) as stage:
         stage.sources["deck"].latest = {"energy": energy(14, 0.9)}

@@ -50,11 +50,19 @@ class _Lane:
             name: [dataclasses.replace(render(action, {"look": name}), look=name) for action in actions]
             for name, actions in output.settings.look_actions().items()
         }
-        # After a reload, the section that is playing keeps its look.
-        earlier = (event for event in source.latest.values() if isinstance(event, Directing))
-        for event in sorted(earlier, key=lambda event: event.decided):
+
+    def recall(self, arriving: AnyEvent | None) -> None:
+        """After a reload, the section that is playing keeps its look. `arriving` is about to be followed."""
+        earlier = [event for event in self.source.latest.values() if isinstance(event, Directing)]
+        earlier.sort(key=lambda event: event.decided)
+        for event in earlier:
             self._situation.recall(event)
             self._director.follow(event)
+        for event, runner in product(earlier, self._runners):
+            if isinstance(event, Cue | Boundary) and event.id == self._director.section_id and event is not arriving:
+                runner.recall(event)
+        if self._messages and (messages := self._own_look()):
+            self._looks.show(Look(self.source, messages), LOOK_LATE_SECONDS)
 
     def on_event(self, event: AnyEvent) -> None:
         self.timeline.advance(event.decided)
@@ -130,7 +138,7 @@ class Router(Sink):
 
     def on_event(self, event: AnyEvent) -> None:
         if not isinstance(event, Segments):
-            for lane in self._lanes_of(event.source):
+            for lane in self._lanes_of(event.source, event):
                 lane.on_event(event)
 
     def on_audio(self, source: SourceStatus, chunk: Chunk) -> None:
@@ -224,11 +232,13 @@ class Router(Sink):
         self._kept.append(StateLooks(output, first_scene))
         return self._kept[-1]
 
-    def _lanes_of(self, name: str) -> list[_Lane]:
+    def _lanes_of(self, name: str, arriving: AnyEvent | None = None) -> list[_Lane]:
         if name not in self._lanes and name in self.hub.sources:
             self._lanes[name] = [
                 _Lane(self.hub.sources[name], output, rules, self._looks[output], self.hub.fast)
                 for output, rules in self._rules.items()
                 if output.settings.source in (None, name)
             ]
+            for lane in self._lanes[name]:
+                lane.recall(arriving)
         return self._lanes.get(name, [])

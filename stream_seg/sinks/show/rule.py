@@ -127,6 +127,21 @@ class RuleRunner:
             goes_stale = event.perishable or (event.superseded and self._rule.is_on(event))
             self._begin(_Firing(event), self._fresh_seconds(event) if goes_stale else math.inf)
 
+    def recall(self, change: Cue | Boundary) -> None:
+        """After a reload, take over the section that is playing if the rule names it. A toggle is not sent again."""
+        rule, settings = self._rule, self._settings
+        if not rule.is_by_name or change.id in self._changes or not (rule.is_on(change) and self._passes(change)):
+            return
+        self._changes[change.id] = firing = _Firing(change, waiting=False)
+        if settings.scenes:  # nothing says which of them is on show
+            firing.look = Look(self._source, (), change)
+        elif settings.resend:
+            self._fire(firing, settings.late_seconds)
+        else:
+            firing.fields = fields_of(change)
+            firing.look = self._look(change, firing.fields)
+            firing.look.sent = True
+
     def retract(self, event: AnyEvent) -> None:
         """Take back a group's look that the event shows to be wrong. Every rule has had its turn to replace it."""
         if self._settings.group is None or not isinstance(event, Cue | Boundary) or not self._rule.disowns(event):
