@@ -35,12 +35,12 @@ def window(numbers, first_file=None):
     return f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXT-X-MEDIA-SEQUENCE:{numbers[0]}\n{entries}".encode()
 
 
-def serve_live(web, segments, playlist):
+def serve_live(web, segments, playlist, headers=""):
     """`playlist` takes the number of whole seconds since the first request, and may return None for a 503."""
 
     def serve(request):
         body = playlist(int(time.time() - web.requests[0].at))
-        request.send(b"HTTP/1.0 200 OK\r\n\r\n" + body) if body else status(503)(request)
+        request.send(f"HTTP/1.0 200 OK\r\n{headers}\r\n".encode() + body) if body else status(503)(request)
 
     web.routes = segments | {"/": serve}
 
@@ -100,6 +100,29 @@ def test_a_playlist_that_stops_and_starts_anew_is_followed(web, segments):
     assert "stopped growing" in heard.troubles[0]
     assert heard[-2] is heard.chunks[-1]  # the end of the old audio waits for the new
     assert heard.losses[0].seconds == pytest.approx(web.requests[-1].at - web.requests[0].at - 1, abs=1)
+
+
+def dated(changed):
+    return f"Date: Mon, 30 Mar 2026 06:00:00 GMT\r\nLast-Modified: {changed}\r\n"
+
+
+@pytest.mark.parametrize("resumed", [window(range(501, 505), 1), window(range(2), 3)], ids=["goes on", "starts anew"])
+def test_what_a_playlist_held_when_it_stopped_before_the_start_is_not_taken_for_new_audio(web, segments, resumed):
+    stopped, is_back = window(range(500, 503), 0), []
+    serve_live(web, segments, lambda now: resumed if is_back else stopped, dated("Mon, 30 Mar 2026 05:00:00 GMT"))
+    heard = listen(web.url, lambda heard: is_back.extend(heard.troubles) or heard.chunks)
+    assert "stopped growing" in heard.troubles[0]
+    assert fetched(web)[0] == 3
+    assert not heard.losses
+
+
+@pytest.mark.parametrize(
+    ("changed", "first"), [("Mon, 30 Mar 2026 05:59:59 GMT", 0), ("lately", 0), ("Thu, 01 Jan 1970 00:00:00 GMT", 3)]
+)
+def test_a_growing_playlist_is_heard_whatever_age_its_server_gives_it(web, segments, changed, first):
+    serve_live(web, segments, lambda now: window(range(3 + 2 * bool(now))), dated(changed))
+    listen(web.url, lambda heard: heard.chunks)
+    assert fetched(web)[0] == first
 
 
 def test_an_encoder_may_restart_with_a_new_key_at_the_same_url(web, tmp_path):

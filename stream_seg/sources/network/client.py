@@ -9,6 +9,7 @@ import time
 import urllib.error
 import urllib.request
 import zlib
+from email.utils import parsedate_to_datetime
 from http.client import HTTPException, IncompleteRead, responses
 from http.cookiejar import CookieJar
 from typing import Self
@@ -85,6 +86,15 @@ class Reply:
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+    @property
+    def age_seconds(self) -> float:
+        """How long ago the content last changed, by the server's own clock. 0 if it does not say."""
+        try:
+            now, changed = (parsedate_to_datetime(self.headers.get(name, "")) for name in ("Date", "Last-Modified"))
+            return (now - changed).total_seconds()
+        except (ValueError, TypeError, OverflowError):
+            return 0.0
 
     def close(self) -> None:
         self._response.close()

@@ -52,6 +52,7 @@ class Hls:
         self._client, self._chunk_seconds = client, chunk_seconds
         self.patience_seconds = 0.0  # the longest normal wait for audio
         self._next_number: int | None = None
+        self._stale_number: int | None = None  # the last of a playlist that had stopped before it was first read
         self._position = 0.0  # seconds of segments taken or lost
         self._lag = math.inf  # the least of clock minus the position of the playlist's end
         self._run_start = self._run_end = 0.0  # the positions between which the present decoder was fed
@@ -120,6 +121,8 @@ class Hls:
 
     def _new_segments(self, playlist: MediaPlaylist, now: float) -> list[Segment]:
         listed, expected = playlist.segments, self._next_number
+        if expected is None and listed:
+            listed = self._without_stale(playlist, now)
         if not listed:
             return []
         # A cache may serve an older playlist for a moment; one that stays behind has been started anew.
@@ -142,6 +145,15 @@ class Hls:
         self._next_number = segments[0].number
         self._lag = min(self._lag + DRIFT * seconds, now - self._position - seconds)
         return segments
+
+    def _without_stale(self, playlist: MediaPlaylist, now: float) -> list[Segment]:
+        """What a stopped encoder left is not on air. A server that is wrong about the age costs only that backlog."""
+        last = playlist.segments[-1].number
+        if self._stale_number is None and playlist.age_seconds > self.patience_seconds:
+            self._stale_number, self._grew_at = last, now
+        if self._stale_number is None or last < self._stale_number - START_SEGMENTS:  # or it has been started anew
+            return playlist.segments
+        return [segment for segment in playlist.segments if segment.number > self._stale_number]
 
     def _pieces(self, segments: Iterator[Segment]) -> Iterator[_Piece]:
         header: Resource | None = None

@@ -40,6 +40,7 @@ class MediaPlaylist:
     segments: list[Segment] = field(default_factory=list)
     target_seconds: float = 1.0
     ended: bool = False
+    age_seconds: float = 0.0  # since it last changed, if the server says so
 
 
 def is_hls(lines: list[str]) -> bool:

@@ -117,7 +117,9 @@ class Listener:
         elif urls := variants(lines, reply.url):
             listed = [urls]
         else:
-            yield from self._play_hls(reply.url, media_playlist(lines, reply.url), expect_live=expect_live)
+            playlist = media_playlist(lines, reply.url)
+            playlist.age_seconds = reply.age_seconds
+            yield from self._play_hls(reply.url, playlist, expect_live=expect_live)
             return
         if not listed:
             raise NetworkError(f"the playlist from {reply.host} lists no http(s) stream", mistake=True)
