@@ -12,6 +12,7 @@ import pytest
 import soundfile
 
 from stream_seg.audio import Chunk
+from stream_seg.config.analysis import AnalysisSettings
 from stream_seg.config.source import SourceSettings
 from stream_seg.errors import OutputError, SettingsError
 from stream_seg.events import Boundary, Energy, Known, Score, Title, Track
@@ -125,16 +126,20 @@ async def test_under_live_a_set_is_marked_by_its_songs_and_tracks(tmp_path):
             Energy(source="desk", time=135, decided=135, value=1, tier="peak", bass=1, mid=1, treble=1)
         )
         hub.boundary(170, "A", kind="start", energy=0.7)
-    assert read_labels(tmp_path / "set.cue") == Labels((0, 60, 130, 170), ("1", "2", "3", "4"), 200)
+    names = ("Track 1", "Track 2", "Track 3", "Track 4")
+    assert read_labels(tmp_path / "set.cue") == Labels((0, 60, 130, 170), names, 200)
 
 
 @pytest.mark.parametrize(
-    ("how", "names"), [("mix", ("B", "C")), ("live", ("1", "2")), ("library", ("Night Drive", "C"))]
+    ("how", "names"),
+    [("mix", ("Track 1", "Track 2")), ("live", ("Track 1", "Track 2")), ("library", ("Night Drive", "Track 2"))],
 )
 async def test_silence_before_a_set_is_no_track(tmp_path, how, names):
     more = {"kind": "start", "energy": 0.5} if how == "live" else {}
     known = {"source": "desk", "name": "Night Drive", "position": 0, "length": 40, "speed": 1, "confidence": 1}
     async with recording(tmp_path / "set.flac") as hub:
+        analysis = AnalysisSettings(detect="sections" if how == "live" else "tracks")
+        hub.sources["desk"].settings = SourceSettings("desk", "-", analysis=analysis)
         hub.play(noise(40) / 1000)
         hub.play(noise(80))
         hub.boundary(40.5, "B", **more)

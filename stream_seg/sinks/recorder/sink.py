@@ -72,8 +72,8 @@ class Recorder(Sink):
     def _take(self, source_name: str) -> Take:
         if source_name not in self._takes:
             source = self.hub.sources.get(source_name)
-            of_items = source is not None and source.settings.analysis.detect == "items"
-            self._takes[source_name] = Take(self._path(source_name), of_items=of_items)
+            detect = source.settings.analysis.detect if source else "sections"
+            self._takes[source_name] = Take(self._path(source_name), detect=detect)
         return self._takes[source_name]
 
     def on_audio(self, source: SourceStatus, chunk: Chunk) -> None:

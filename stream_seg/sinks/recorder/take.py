@@ -112,12 +112,13 @@ class _Part:
 class Take:
     """`add`, `mark` and `finish` work in memory. The other methods touch the disk, and can be tried again."""
 
-    def __init__(self, wanted: Path, *, of_items: bool = False) -> None:
-        self._wanted, self._of_items = wanted, of_items
+    def __init__(self, wanted: Path, *, detect: str = "sections") -> None:
+        """`detect` says what its boundaries lie between, as in `[analysis]`."""
+        self._wanted, self._detect = wanted, detect
         self._numbers = count(1)
         self._parts: list[_Part] = []
         self._letters: deque[_Named] = deque([(-np.inf, "A")], MAX_MARKS)
-        self._pieces: deque[_Named] = deque([(-np.inf, "1")], MAX_MARKS)
+        self._pieces: deque[float] = deque([-np.inf], MAX_MARKS)
         self._titles: deque[_Named] = deque([(-np.inf, "")], MAX_MARKS)
         self._known: deque[Known] = deque(maxlen=MAX_MARKS)
         self._first_sound: float | None = None  # its stream time
@@ -167,9 +168,8 @@ class Take:
 
     def _mark_piece(self, at: float) -> None:
         """What lies briefly before the first piece is its lead-in, and a false start is no piece."""
-        began, number = self._pieces[-1]
-        if at - max(began, self._first_sound or 0.0) >= SHORTEST_TRACK_SECONDS:
-            self._pieces.append((at, str(int(number) + 1)))
+        if at - max(self._pieces[-1], self._first_sound or 0.0) >= SHORTEST_TRACK_SECONDS:
+            self._pieces.append(at)
 
     def finish(self) -> None:
         self._finish_part()
@@ -221,18 +221,23 @@ class Take:
         return bool(following) and self._parts[-1].end - following[0].origin > MARK_DELAY_SECONDS
 
     def _labels(self, part: _Part) -> Labels:
-        """A known recording has its name. Other sections have the title shown in their middle, or else a letter."""
+        """A known recording has its name. Others have the title shown in their middle, or a number or letter."""
         # A set is marked by its songs or tracks, and a single piece by its sections.
-        letters, titles = sorted(self._pieces if len(self._pieces) > 1 else self._letters), sorted(self._titles)
+        letters, titles, has_pieces = sorted(self._letters), sorted(self._titles), len(self._pieces) > 1
+        starts = self._pieces if has_pieces else (at for at, _ in letters)
         lead = (self._first_sound or 0.0) - part.origin  # silence, which is the first track's lead-in
         lead = lead if 0 < lead < part.encoded_seconds else 0.0
         earliest = lead and lead + SHORTEST_ITEM_SECONDS  # the silence's own end is no change of track
-        inner = (at - part.origin for at, _ in letters if earliest < at - part.origin < part.encoded_seconds)
+        inner = (at - part.origin for at in starts if earliest < at - part.origin < part.encoded_seconds)
         edges = [0.0, *inner, part.encoded_seconds]
         middles = [part.origin + (max(start, lead) + end) / 2 for start, end in pairwise(edges)]
-        guessed = Labels.from_edges(edges, [_name_at(titles, at) or _name_at(letters, at) for at in middles])
+        is_set = has_pieces or self._detect == "tracks"
+        names = [
+            _name_at(titles, at) or (f"Track {place}" if is_set else _name_at(letters, at))
+            for place, at in enumerate(middles, 1)
+        ]
         plays = [Play(start - part.origin, end - part.origin, name) for start, end, name in plays_of(self._known)]
-        return tracklist(guessed, plays, of_items=self._of_items, lead_seconds=lead)
+        return tracklist(Labels.from_edges(edges, names), plays, of_items=self._detect == "items", lead_seconds=lead)
 
     def close(self) -> None:
         for part in self._parts:
