@@ -101,3 +101,16 @@ def test_a_set_is_corrected_and_exported_on_a_phone(page, crate, tmp_path):
     assert len(first) == 20 * 44_100
     assert np.array_equal(np.append(first, second), soundfile.read(crate / "night.flac")[0])
     assert (lyrics.read_text(), read_labels(crate / "night.csv").starts) == ("la la la", (0, 20))
+
+
+def test_a_set_opens_on_finding_tracks_and_lyrics_are_no_labels(page, crate, tmp_path):
+    music.write(crate / "a set.flac", np.zeros(11 * 60 * 8000, np.float32), 8000)
+    (crate / "a set.txt").write_text("la la la")
+    write_labels(crate / "night.txt", Labels.from_edges([0, 15, 30], "AB"))
+    with serving(tmp_path)(crate, "--plain") as program:
+        page.goto(program.url)
+        ready(page)
+        expect(page.locator("#songs option")).to_have_text(["○ a set", "✓ night"])
+        for song, preset in [("✓ night", "live"), ("○ a set", "mix")]:
+            page.locator("#songs").select_option(label=song)
+            expect(page.locator("#preset")).to_have_value(preset)

@@ -5,7 +5,7 @@ import { Outage, post } from "./outbox.js";
 import { Waveform } from "./waveform.js";
 
 const POLL_MS = 500;
-const SET_SECONDS = 15 * 60; // a longer recording is taken for a set of tracks, until the user chooses
+const SET_SECONDS = 10 * 60; // a longer recording is taken for a set of tracks, until the user chooses
 const FREE_STEP_SECONDS = 0.1;
 // Further than this from any line there is no pulse, and nothing to snap to.
 const REACH_SECONDS = { bars: 2.5, beats: 0.6, off: 0 };

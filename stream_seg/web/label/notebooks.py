@@ -87,8 +87,7 @@ class PlainNotebook:
         return dict.fromkeys(self._stems)
 
     def begun(self, number: int) -> set[str]:
-        stems = self._stems.items()
-        return {song for song, stem in stems if any(Path(f"{stem}{suffix}").exists() for suffix in READABLE_SUFFIXES)}
+        return {song for song, stem in self._stems.items() if _has_label_file(stem)}
 
     def path(self, song: str) -> Path:
         """Where changes are saved."""
@@ -137,3 +136,9 @@ class PlainNotebook:
         (labels, source), *others = found.items()
         passed = "".join(f", not {other.name}" for _, other in others)
         return labels, printable(f"These marks are from {source}{passed}. {note}")
+
+
+def _has_label_file(stem: Path) -> bool:
+    """A text file may hold the lyrics."""
+    suffixes = {suffix for suffix in READABLE_SUFFIXES if Path(f"{stem}{suffix}").exists()}
+    return edited_file(stem)[1] is None if suffixes == {EDITED_SUFFIX} else bool(suffixes)
