@@ -1,6 +1,6 @@
 """The `[show.outputs.NAME]` tables: where show control is sent."""
 
-from typing import Annotated, ClassVar, get_args
+from typing import Annotated, Any, ClassVar, get_args
 from urllib.parse import urlsplit
 
 import msgspec
@@ -32,18 +32,25 @@ class OutputSettings(Table, frozen=True, kw_only=True, tag_field="type"):
     source: str | None = None
     delay_seconds: Annotated[float, Meta(ge=0, le=60)] = 0.0
     lead_seconds: Annotated[float, Meta(ge=0, le=2)] = 0.0
-    looks: dict[str, ActionTables] = msgspec.field(default_factory=dict)
+    looks: dict[str, Any] = msgspec.field(default_factory=dict)  # `look_actions` checks them, and can name the key
 
     def look_actions(self) -> dict[LookName, list[Action]]:
         """Raises `ValueError` for a wrong name or action."""
         names: tuple[LookName, ...] = get_args(LookName)
-        for name in self.looks:
+        tables = {}
+        for name, value in self.looks.items():
+            try:
+                tables[name] = listed(msgspec.convert(value, ActionTables))
+            except msgspec.ValidationError:
+                if name in names:
+                    raise ValueError(f"looks.{name}: give an action in braces, or a list of 1 to 32") from None
+                raise ValueError(f"{name!r} is no look, yet stands under looks; move it to its own heading") from None
             if name not in names:
                 raise ValueError(f"looks: unknown look {name!r}; {suggestion(name, names)}")
         return {
-            name: [convert(table, self.action, f"looks.{name}") for table in listed(self.looks[name])]
+            name: [convert(table, self.action, f"looks.{name}") for table in tables[name]]
             for name in names
-            if name in self.looks
+            if name in tables
         }
 
     @property

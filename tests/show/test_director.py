@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from stream_seg import commands, events
 from stream_seg.errors import SettingsError
 from stream_seg.sinks.show.checks import idle_rules
-from tests.show.stage import beats, boundary, cancel, content, cue, energy, osc_receiver, staged, until
+from tests.show.stage import beats, boundary, cancel, content, cue, energy, osc_receiver, settings_from, staged, until
 from tests.show.test_checks import loaded
 from tests.show.test_rules import config, fired, rule, tick
 
@@ -241,3 +241,12 @@ async def test_the_last_look_is_also_what_a_rule_sent(text, shown):
     async with staged(text, fast=True) as stage:
         await stage.play(*SONG, cue(10), chorus(cue(20, "2", "change")), energy(22, 0.5))
     assert stage.outputs[0].look == shown
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [('library = "crate"', "'library' is no look"), ('drop = "red"', "looks.drop: give an action in braces")],
+)
+def test_a_wrong_line_under_looks_is_named(line, cause):
+    with pytest.raises(SettingsError, match=cause):
+        settings_from(f'[show.outputs.desk]\ntype = "mqtt"\n[show.outputs.desk.looks]\n{line}')
