@@ -186,5 +186,5 @@ def _terminal_sinks(hub: "Hub", reload: Callable[[], None] | None, *, as_json: b
         from stream_seg.sinks.terminal.view import LiveView
 
         keys = Keys(hub, reload)
-        sinks += [LiveView(hub, keys.help), keys] if system.has_keyboard() else [LiveView(hub, "")]
+        sinks += [LiveView(hub, keys.help), keys] if system.has_keyboard() else [LiveView(hub)]
     return sinks

@@ -135,5 +135,5 @@ async def test_the_page_the_terminal_and_health_agree_on_an_absent_broker(expect
         outputs = (await browser.receive_json())["outputs"]
         health = await (await session.get(f"{server.url}health")).json()
     await server.stop()
-    is_marked = any("✕ mqtt" in line.plain for line in LiveView(hub, "")._lines(""))
+    is_marked = any("✕ mqtt" in line.plain for line in LiveView(hub)._lines(""))
     assert [bool(outputs), health["status"] == "degraded", is_marked] == [expected] * 3

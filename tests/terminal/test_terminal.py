@@ -1,15 +1,20 @@
 """What a user sees, in tmux."""
 
 import json
+import re
 import shlex
 import socket
 import subprocess
 import tempfile
+from types import SimpleNamespace
 
 import pytest
 
+from stream_seg.config.load import load_settings
 from stream_seg.demo import piece
 from stream_seg.events import Title
+from stream_seg.sinks.base import SourceStatus
+from stream_seg.sinks.terminal.keys import Keys
 from stream_seg.sinks.terminal.text import describe
 from stream_seg.timecode import clock
 from tests.support import music
@@ -73,6 +78,24 @@ def test_keys_mute_and_quit_and_the_terminal_is_restored(terminal, song):
     terminal.tmux("send-keys", "q")
     terminal.shows("exit 0")
     assert " icanon" in terminal.shows("icanon")
+
+
+def test_an_output_shows_the_look_that_it_sent_last(terminal, song, tmp_path):
+    with socket.socket(type=socket.SOCK_DGRAM) as desk:
+        desk.bind(("127.0.0.1", 0))
+        output = f'type = "osc"\nto = "127.0.0.1:{desk.getsockname()[1]}"\nlooks.calm = {{ pulse = "/calm" }}'
+        (config := tmp_path / "show.toml").write_text(f"[show.outputs.desk]\n{output}")
+        terminal.start("run", song, "--config", config, "--broker", "none", "--web", "none")
+        assert "m mute  t tap" in terminal.shows(", look calm")
+
+
+def test_a_station_has_the_time_of_day_and_no_keys_for_lights(terminal):
+    flags = ["--preset", "broadcast", "--raw", "s16le", "--broker", "none", "--web", "none"]
+    terminal.start("run", "-", *flags, before="(head -c 200000 /dev/zero; sleep 60) |")
+    assert re.search(r"stdin \d\d:\d\d:\d\d ", terminal.shows(" dB"))
+    station = SourceStatus(load_settings(None, ["-"], {"preset": "broadcast"}).sources[0])
+    hub = SimpleNamespace(sources={"main": station}, settings=load_settings())
+    assert Keys(hub, None).help() == "+ - sensitivity  a acknowledge  q quit"
 
 
 def test_r_reloads_the_settings(terminal, song):

@@ -16,8 +16,13 @@ class Keys(Sink):
         super().__init__(hub)
         self._reload = reload
         self._reading = ExitStack()
-        keys = ["m mute", "t tap", "1 beat one", "+ - sensitivity", "a acknowledge", *["r reload"] * bool(reload)]
-        self.help = "  ".join([*keys, "q quit"])  # within 80 columns
+
+    def help(self) -> str:
+        """Within 80 columns. Stations that drive no lights have nothing to mute or tap."""
+        sources = self.hub.sources.values()
+        is_show = any(source.muted or source.settings.analysis.detect != "items" for source in sources)
+        keys = ["m mute", "t tap", "1 beat one"] if is_show or self.hub.settings.show.outputs else []
+        return "  ".join([*keys, "+ - sensitivity", "a acknowledge", *["r reload"] * bool(self._reload), "q quit"])
 
     async def start(self) -> None:
         self._reading.enter_context(system.reading_keys(asyncio.get_running_loop(), self._press))

@@ -7,9 +7,13 @@ from stream_seg.text import printable
 from stream_seg.timecode import clock
 
 
-def _when(event: AnyEvent, source: SourceStatus | None) -> str:
+def is_on_air(source: SourceStatus) -> bool:
     """A station is heard for months, so the time since the start would tell nobody when something happened."""
-    if source and source.settings.preset == "broadcast" and source.paced and source.duration_seconds is None:
+    return source.settings.preset == "broadcast" and source.paced and source.duration_seconds is None
+
+
+def _when(event: AnyEvent, source: SourceStatus | None) -> str:
+    if source and is_on_air(source):
         return f"{local_time(from_timestamp(event.timestamp)):%Y-%m-%d %H:%M:%S}"
     return f"{clock(event.time):>9}"
 

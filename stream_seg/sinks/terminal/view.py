@@ -2,13 +2,14 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from stream_seg.clocks import wall
 from stream_seg.events import (
     Alarm,
     AnyEvent,
@@ -24,8 +25,10 @@ from stream_seg.events import (
     Track,
     Upcoming,
 )
+from stream_seg.journal.format import local_time
 from stream_seg.sinks.base import Hub, OutputStatus, Sink, SourceStatus
-from stream_seg.sinks.terminal.text import describe
+from stream_seg.sinks.show.output import ShowStatus
+from stream_seg.sinks.terminal.text import describe, is_on_air
 from stream_seg.text import printable
 from stream_seg.timecode import clock
 
@@ -64,7 +67,8 @@ def _strip(segments: Segments, width: int) -> Text:
 
 
 def _headline(source: SourceStatus, name_width: int) -> Text:
-    line = Text.assemble((printable(source.name).ljust(name_width), "bold"), f" {clock(source.time):>8}  ")
+    now = f"{local_time(wall.now()):%H:%M:%S}" if is_on_air(source) else clock(source.time)
+    line = Text.assemble((printable(source.name).ljust(name_width), "bold"), f" {now:>8}  ")
     if source.faulty:
         alarms = [alarm + " (acknowledged)" * (alarm in source.acknowledged) for alarm in source.alarms]
         line.append(f" {', '.join(alarms) or 'no audio'} ", "bold white on red").append("  ")
@@ -124,6 +128,8 @@ def _output_lines(outputs: Sequence[OutputStatus], width: int) -> list[Text]:
         if not words.casefold().startswith(output.name.casefold()):
             words = f"{output.name} {words}"
         text = Text.assemble(("● ", "green") if output.healthy else ("✕ ", "red"), printable(words.rstrip()))
+        if isinstance(output, ShowStatus) and output.look and output.healthy:
+            text.append(", look ").append(printable(output.look), "bold cyan")
         if lines[-1] and lines[-1].cell_len + len(_OUTPUT_GAP) + text.cell_len > width:
             lines.append(Text())
         lines[-1].append(_OUTPUT_GAP * bool(lines[-1])).append(text)
@@ -131,7 +137,7 @@ def _output_lines(outputs: Sequence[OutputStatus], width: int) -> list[Text]:
 
 
 class LiveView(Sink):
-    def __init__(self, hub: Hub, footer: str) -> None:
+    def __init__(self, hub: Hub, footer: Callable[[], str] = str) -> None:
         super().__init__(hub)
         self._footer = footer
         self._recent: deque[Boundary | Track | Known | Alarm | Gap] = deque(maxlen=_RECENT_EVENTS)
@@ -151,7 +157,7 @@ class LiveView(Sink):
         await self.hub.under_way.wait()
         self._live.start()
         while True:
-            self._compose(self._footer)
+            self._compose(self._footer())
             await asyncio.sleep(1 / _FRAMES_PER_SECOND)
 
     async def stop(self) -> None:
@@ -180,7 +186,8 @@ class LiveView(Sink):
         yield Text()
         for event in self._recent:
             name = f"{printable(event.source).ljust(name_width)} " if len(sources) > 1 else ""
-            yield Text(f"{name}{describe(event)}", "red" if isinstance(event, Alarm) and event.active else "")
+            words = describe(event, self.hub.sources.get(event.source))
+            yield Text(f"{name}{words}", "red" if isinstance(event, Alarm) and event.active else "")
         if self._recent:
             yield Text()
         yield from outputs
