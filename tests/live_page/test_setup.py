@@ -59,6 +59,7 @@ def test_a_newcomer_sets_up_a_show_by_keyboard_though_the_input_is_wrong(page, p
         expect(page.locator("#software-result")).to_contain_text("Nothing was changed: 192.168.1 is no address")
         assert saved_file().read_text() == before
         enter(page, "#address", desk.address)
+        expect(page.locator("#software-result")).to_contain_text("QLC+ is chosen. Fire a look")
         enter(page, "#look-talk input", "speech")
         expect(page.locator("#look-talk .result")).to_contain_text("✓ Sent")
         assert "/look/speech" in desk.heard()
@@ -155,3 +156,16 @@ def test_another_machine_cannot_reach_files_and_sighup_renews_the_outputs(tmp_pa
         program.process.send_signal(signal.SIGHUP)
         wait_until(second.heard)
         wait_until(lambda: sum("1 sources kept, 0 stopped" in line for line in program.stderr) == 2)
+
+
+def test_the_set_up_button_stays_in_the_first_row_beside_many_outputs(page, tmp_path):
+    music.write(tmp_path / "air.wav", music.noise(60, rate=8000), 8000)
+    with Desk() as desk:
+        outputs = (f'show.outputs.projector-{n} = {{ type = "osc", to = "{desk.address}" }}' for n in range(5))
+        (config := tmp_path / "show.toml").write_text("\n".join(['sources = [{url = "air.wav"}]', *outputs]))
+        page.set_viewport_size({"width": 1280, "height": 720})
+        with serving("--config", config) as program:
+            page.goto(program.url)
+            expect(page.locator("#outputs")).to_contain_text("projector-4")
+            button, heading = (page.locator(part).bounding_box() for part in ("#to-setup", "#heading"))
+    assert button["y"] < heading["y"] + heading["height"]

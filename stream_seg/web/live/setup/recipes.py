@@ -82,7 +82,8 @@ class Recipe:
         """The key and the value for what a user has typed. Without a port, it is the recipe's."""
         if self.asks_for != "address":
             return "receiver", (typed.strip() or self.output["receiver"]) if self.asks_for else ""
-        typed, usual = typed.strip(), urlsplit(self.output.get("url") or f"//{self.output['to']}")
+        typed = ":".join(part.strip() for part in typed.split(":"))
+        usual = urlsplit(self.output.get("url") or f"//{self.output['to']}")
         url = typed if is_url(typed) else f"http://{typed}"
         parts = urlsplit(url) if is_web_address(url) else None
         if not parts or "@" in url or parts.path not in ("", "/", usual.path) or re.search(r"[\s?#]", url):

@@ -32,7 +32,7 @@ export function bindSoftware(sendCommand) {
   onSubmit(byId("address-form"), () => {
     // What was sent, or refused, at the old address says nothing about the new one.
     for (const fired of byId("looks").querySelectorAll(".result")) showResult(fired, "");
-    return change(result, { change: "software", recipe: recipe.name, address: byId("address").value }, `${recipe.title} is in use. ${recipe.noun ? "Fire a look to try it." : "Its state is shown with the outputs."}`);
+    return change(result, { change: "software", recipe: recipe.name, address: byId("address").value }, `${recipe.title} is chosen. ${recipe.noun ? "Fire a look to see whether it gets there." : "Its state is shown with the outputs."}`);
   });
   byId("remove-software").onclick = async () => {
     await change(result, { change: "remove_software", recipe: recipe.name }, `${recipe.title} gets nothing any more.`);
@@ -69,7 +69,7 @@ export function showSoftware(software) {
     choice.append(new Option("Choose…", ""), ...software.map(({ name }) => new Option("", name)));
     choice.value = software.find((each) => each.is_used)?.name ?? "";
   }
-  software.forEach((each, index) => setText(choice.options[index + 1], `${each.title}${each.is_used ? " (in use)" : ""}`));
+  software.forEach((each, index) => setText(choice.options[index + 1], `${each.title}${each.is_used ? " (chosen)" : ""}`));
   recipe = software.find(({ name }) => name === choice.value);
   byId("software-part").hidden = !recipe;
   if (!recipe) return;
