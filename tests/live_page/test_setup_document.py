@@ -47,10 +47,8 @@ def test_link_comes_and_goes_and_leaves_the_rules_alone():
 
 
 def test_spaces_around_the_colon_of_an_address_do_not_count():
-    assert (
-        load(after("", changes.UseSoftware("qlcplus", " 127.0.0.1: 7701"))).show.outputs["qlcplus"].to
-        == "127.0.0.1:7701"
-    )
+    (desk,) = load(after("", changes.UseSoftware("qlcplus", " 127.0.0.1: 7701"))).show.outputs.values()
+    assert desk.to == "127.0.0.1:7701"
 
 
 def test_a_receiver_is_named_and_then_looked_for_on_this_computer_again():
