@@ -64,9 +64,9 @@ def command(
 
 
 def _sources(folder: Path) -> list[str]:
-    from stream_seg.journal.log.catalogue import logged_names
+    from stream_seg.journal.log.catalogue import logged_sources
 
-    if names := sorted({name.source for name, _ in logged_names(folder)}):
+    if names := logged_sources(folder):
         return names
     raise InputError(f"no audio log in {folder}; `stream-seg run` keeps one with log_audio = true under [journal]")
 
@@ -82,8 +82,9 @@ def _why_nothing(folder: Path, source: str, zone: tzinfo | None) -> str:
     from stream_seg.journal.log.catalogue import logged_names, stretches
     from stream_seg.journal.log.index import named_source
 
-    if not (times := [name.time for name, _ in logged_names(folder) if name.source == named_source(source)]):
-        return f"the audio log has no source {source!r}; {suggestion(source, _sources(folder))}"
+    times = [name.time for name, _ in logged_names(folder) if name.source == named_source(source)]
+    if source not in (sources := _sources(folder)) or not times:
+        return f"the audio log has no source {source!r}; {suggestion(source, sources)}"
     last = max((stretch.end for stretch in stretches(folder, max(times), LATEST_TIME, [source])), default=max(times))
     extent = f"from {options.shown(min(times), zone)} to {options.shown(last, zone)}"
     return f"the audio log has nothing of {source} in that span; its audio reaches {extent}"

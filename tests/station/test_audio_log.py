@@ -84,21 +84,21 @@ def raw(since, until):
 
 
 class Run:
-    def __init__(self, folder, began, form="flac", name="0000abcd"):
+    def __init__(self, folder, began, form="flac", name="0000abcd", source="one"):
         self.writer = LogWriter(folder, "node", form, lambda: Keeping(90, 1e9, name))
-        self.epoch, self.time = began, 0.0
+        self.epoch, self.time, self.source = began, 0.0, source
 
     def hear(self, chunks):
         for chunk in chunks:
             timed = Chunk(chunk.samples, chunk.rate, chunk.layout, self.time, chunk.packets)
-            for piece in pieces_of("one", timed, self.epoch + self.time, ()):
+            for piece in pieces_of(self.source, timed, self.epoch + self.time, ()):
                 while piece:
                     piece = self.writer.write(piece)
             self.time += chunk.seconds
         return self
 
     def stop(self):
-        self.writer.finish("one")
+        self.writer.finish(self.source)
 
 
 def files(folder):
@@ -316,6 +316,16 @@ def test_a_log_whose_names_macos_has_decomposed_is_found(tmp_path):
     for path in list(tmp_path.rglob("*K*ln*")):
         path.rename(path.with_name(unicodedata.normalize("NFD", path.name)))
     assert find_clip(tmp_path, "Köln", TWO, TWO + 1).seconds == pytest.approx(0.5)
+
+
+def test_the_command_knows_a_source_by_its_name_and_not_by_that_of_its_files(tmp_path):
+    Run(tmp_path, TWO, source="Radio One").hear(raw(0, 2)).stop()
+    call = ["clip", tmp_path, "--from", "2026-03-14T14:00Z", "--to", "+1s", "-o"]
+    assert stream_seg(*call, tmp_path / "a.wav").stderr == ""
+    assert soundfile.info(tmp_path / "a.wav").duration == pytest.approx(1, abs=0.01)
+    assert "did you mean 'Radio One'" in refusal(*call, tmp_path / "b.wav", "--source", "Radio-One")
+    Run(tmp_path, TWO, name="00000002", source="Jazz: 24").hear(raw(0, 1)).stop()
+    assert "has Jazz: 24, Radio One" in refusal(*call, tmp_path / "b.wav")
 
 
 def test_the_command_writes_each_format_and_names_mistakes(tmp_path):

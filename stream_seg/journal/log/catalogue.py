@@ -87,6 +87,15 @@ def logged_names(journal: Path, start: float = 0.0, end: float = LATEST_TIME) ->
                         yield name, day / file
 
 
+def logged_sources(journal: Path) -> list[str]:
+    """By their whole names, which only the indexes have: a file's name lacks spaces and most signs."""
+    sources: dict[tuple[str, str], str] = {}
+    for name, path in logged_names(journal):
+        if (name.run, name.source) not in sources and (index := read_index(path)):
+            sources[name.run, name.source] = index[0].source
+    return sorted(set(sources.values()))
+
+
 def stretches(journal: Path, start: float, end: float, sources: Collection[str] = ()) -> Iterator[Stretch]:
     """Those that reach into a span, of these sources or of all. Each run's come in the order in which it heard them."""
     wanted = {named_source(source) for source in sources}
