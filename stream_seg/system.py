@@ -156,6 +156,11 @@ def is_terminal(descriptor: int) -> bool:
     return os.isatty(descriptor)
 
 
+def can_redraw_stderr() -> bool:
+    """On Windows, Rich moves the cursor through standard output, whichever stream it draws on."""
+    return sys.platform != "win32" or is_terminal(1)
+
+
 def has_keyboard() -> bool:
     if sys.platform == "win32":
         return is_terminal(0)
@@ -421,15 +426,29 @@ def _powershell_word(word: str) -> str:
 
 def typed_arguments() -> list[str]:
     """The command's arguments, with `~`, `*` and `?` expanded where the shell leaves that to programs."""
-    return [each for word in sys.argv[1:] for each in (_expanded(word) if sys.platform == "win32" else [word])]
+    words = sys.argv[1:]
+    if sys.platform == "win32":
+        # The Tab key completes a folder as "C:\My Music\". To Windows that quote is escaped, and the name goes on.
+        if any(map(_is_unclosed_folder, words)):
+            _kernel32.GetCommandLineW.restype = wintypes.LPWSTR
+            line = re.sub(r'(?<!\\)\\"(?=\s|$)', r'\\\\"', _kernel32.GetCommandLineW())
+            split = ctypes.WinDLL("shell32").CommandLineToArgvW
+            split.restype = ctypes.POINTER(wintypes.LPWSTR)
+            words = split(line, ctypes.byref(count := ctypes.c_int()))[len(sys.orig_argv) - len(words) : count.value]
+        words = [each for word in words for each in _expanded(word)]
+    return words
+
+
+def _is_unclosed_folder(word: str) -> bool:
+    """A name such as `12" mixes` is none."""
+    folder, quote, rest = word.partition('"')
+    return bool(quote) and (not rest.strip() or rest.startswith(" -") or os.path.isdir(folder))  # noqa: PTH112
 
 
 def _expanded(word: str) -> list[str]:
     """Not click's way, which would take "Set [1].mp3" for "Set 1.mp3", and drop a sign from "Bada$$.mp3"."""
     from glob import glob
 
-    if word.endswith('"') and word.count('"') == 1:  # what arrives of "C:\My Music\", as the Tab key completes it
-        word = word[:-1]
     if re.match(r"~($|[\\/])", word):
         word = os.path.expanduser(word)  # noqa: PTH111
     is_pattern = re.search(r"[*?]", word) and not re.match(r"\w\w+:", word)

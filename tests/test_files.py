@@ -1,6 +1,7 @@
 """Names, files in use and the command line, as they are on Windows."""
 
 import ctypes
+import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -102,8 +103,26 @@ def test_wildcards_are_expanded_and_all_else_is_taken_as_typed(tmp_path, monkeyp
     for name in ("Set 1.mp3", "Set [1].mp3"):
         Path(name).touch()
     plain = ["Set [1].mp3", "Bada$$ 100%%.mp3", "http://radio.example/?a=*", "*.wav"]
-    monkeypatch.setattr(sys, "argv", ["stream-seg", *plain, "*.MP3", "*[1].mp3", 'My Music"'])
-    assert system.typed_arguments() == [*plain, "Set 1.mp3", "Set [1].mp3", "Set [1].mp3", "My Music"]
+    monkeypatch.setattr(sys, "argv", ["stream-seg", *plain, "*.MP3", "*[1].mp3"])
+    assert system.typed_arguments() == [*plain, "Set 1.mp3", "Set [1].mp3", "Set [1].mp3"]
+
+
+@pytest.mark.windows
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        (r'"My Music\"', ["My Music\\"]),
+        (r'"My Music\" --out "my house.xml"', ["My Music\\", "--out", "my house.xml"]),
+        (r'"My Music\" "D:\" "Zoë\\" b', ["My Music\\", "D:\\", "Zoë\\", "b"]),
+        (r'--split "new pieces\" --force', ["--split", "new pieces\\", "--force"]),
+        (r'"12\" mixes" "The \"Mix\""', ['12" mixes', 'The "Mix"']),
+    ],
+)
+def test_a_folder_may_end_in_a_backslash_as_the_tab_key_completes_it(tmp_path, typed, meant):
+    (tmp_path / "My Music").mkdir()
+    script = "from stream_seg import system; print(ascii(system.typed_arguments()))"
+    done = subprocess.run(f'"{sys.executable}" -c "{script}" {typed}', cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.strip() == ascii(meant), done.stderr
 
 
 @pytest.mark.windows

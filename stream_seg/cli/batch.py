@@ -9,6 +9,7 @@ from typing import Self
 
 import click
 
+from stream_seg import system
 from stream_seg.config.urls import hide_urls
 from stream_seg.errors import InputError
 
@@ -67,7 +68,7 @@ class Batch:
         console = Console(stderr=True)
         self._files = files
         self._failures: list[str] = []
-        self._visible = console.is_terminal
+        self._visible = console.is_terminal and system.can_redraw_stderr()
         self._bar = Progress(console=console, transient=True, redirect_stdout=False)
         self._task = self._bar.add_task("", total=files)
         self.show(0)

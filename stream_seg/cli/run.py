@@ -177,7 +177,7 @@ def _terminal_sinks(hub: "Hub", reload: Callable[[], None] | None, *, as_json: b
     on_screen = system.is_terminal(1)
     if as_json or not on_screen:
         sinks.append(lines.Lines(hub, lines.json_line if as_json else lines.plain_line))
-    if hub.fast and (not as_json if on_screen else system.is_terminal(2)):
+    if hub.fast and (not as_json if on_screen else system.is_terminal(2) and system.can_redraw_stderr()):
         from stream_seg.sinks.terminal.progress import ProgressBar
 
         sinks.append(ProgressBar(hub, show_events=on_screen))
