@@ -77,7 +77,7 @@ def _anchored(path: str, folder: Path, key: str) -> str:
     if not os.path.lexists(folder / path):
         # TOML reads "C:\new\tracks" as a line break and a tab, and halves the start of "\\nas\\music".
         if re.search(r"[\b\t\n\f\r]|^\\(?!\\)", path):
-            raise SettingsError(f"{key} is not the path that it seems to be; {_BACKSLASHES}")
+            raise SettingsError(f"the value of {key!r} is misread; {_BACKSLASHES}")
         if WINDOWS_ROOT.match(path):
             return path
         path = path if "/" in path or resembles_url(path) else path.replace("\\", "/")

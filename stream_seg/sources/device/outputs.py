@@ -104,7 +104,10 @@ class Tap:
         if not failure and (failure := lib.ma_device_start(self._device)):
             self.close()
         if failure:
-            raise InputError(f"cannot listen to the output (error {failure}); does a program have it to itself?")
+            raise InputError(
+                f"cannot listen to what the computer plays (error {failure}); if a program has that output to itself, "
+                "switch it to a shared one, or else connect the mixer to an input"
+            )
 
     @property
     def is_running(self) -> bool:
