@@ -148,8 +148,9 @@ class Pipeline:
             if new_show is not None:
                 await self._sinks.replace([sink for sink in self._sinks.sinks if _is_show(sink)], new_show)
             log.info(
-                "reloaded: %d sources kept, %d stopped, %d started%s",
-                *(len(kept), len(removed), len(added), "" if new_show is None else "; show control is new"),
+                "reloaded: %d source%s kept, %d stopped, %d started%s",
+                *(len(kept), "s" * (len(kept) != 1), len(removed), len(added)),
+                "" if new_show is None else "; show control is new",
             )
             if waiting := settings.waiting_note(taken):
                 log.warning("%s", waiting)

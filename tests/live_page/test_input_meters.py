@@ -1,6 +1,7 @@
 import asyncio
 from types import SimpleNamespace
 
+from stream_seg.children.child import Child
 from stream_seg.web.live.setup.meters import InputMeters
 
 
@@ -9,13 +10,13 @@ def test_a_pause_ends_the_meters_even_when_a_report_arrives_at_that_moment(monke
         reports = asyncio.StreamReader()
         ended = asyncio.Event()
 
-        async def communicate():
+        async def end():
             ended.set()
 
         async def start(*_, **__):
-            return SimpleNamespace(stdout=reports, returncode=0, communicate=communicate)
+            return SimpleNamespace(output=reports, end=end)
 
-        monkeypatch.setattr(asyncio, "create_subprocess_exec", start)
+        monkeypatch.setattr(Child, "start", start)
         meters = InputMeters()
         meters.watch([])
         await asyncio.sleep(0.01)

@@ -73,7 +73,7 @@ def test_a_newcomer_sets_up_a_show_by_keyboard_though_the_input_is_wrong(page, p
         page.press("#library", "Enter")
         expect(page.locator("#library-result")).to_have_text("✓ The library is in use.")
         program.said("songs has no recordings")
-        assert "1 sources kept" in [line for line in program.stderr if "reloaded" in line][-1]
+        assert "1 source kept" in [line for line in program.stderr if "reloaded" in line][-1]
         page.press("#back", "Enter")
         expect(page.locator("#level-advice")).to_have_text("too quiet")
         page.press("#test", "Enter")
@@ -155,7 +155,7 @@ def test_another_machine_cannot_reach_files_and_sighup_renews_the_outputs(tmp_pa
             return
         program.process.send_signal(signal.SIGHUP)
         wait_until(second.heard)
-        wait_until(lambda: sum("1 sources kept, 0 stopped" in line for line in program.stderr) == 2)
+        wait_until(lambda: sum("1 source kept, 0 stopped" in line for line in program.stderr) == 2)
 
 
 def test_the_set_up_button_stays_in_the_first_row_beside_many_outputs(page, tmp_path):

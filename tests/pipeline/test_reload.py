@@ -28,7 +28,7 @@ def test_a_reload_changes_the_list_and_leaves_unchanged_sources_alone(tmp_path, 
         assert "colour" in program.said("not reloaded")
         listing(kept=4, changed=3, added=4)
         ask_to_reload(program.process, config)
-        program.said("1 sources kept, 2 stopped, 2 started")
+        program.said("1 source kept, 2 stopped, 2 started")
         wait_until(lambda: len(times("added")) >= 2)
         with mosquitto_sub(mosquitto.port) as subscriber:
             retained = {message["topic"].split("/")[2] for message in subscriber.messages("/segments")}
@@ -55,7 +55,7 @@ def test_a_reload_gives_and_takes_a_library_without_a_break_in_the_audio(tmp_pat
         config.write_text(listed)
         ask_to_reload(program.process, config)
         wait_until(lambda: program.events("known", name="tune", active=False))
-        wait_until(lambda: sum("1 sources kept" in line for line in program.stderr) == 2)
+        wait_until(lambda: sum("1 source kept" in line for line in program.stderr) == 2)
 
 
 def test_the_commands_reload_and_stop_only_the_run_with_that_file(tmp_path):
