@@ -94,7 +94,10 @@ def assemble(entries: Iterable[Entry], end_name: str | None = "end") -> Labels:
     taken = [time for time, _ in named]
     end = named.pop()[0] if named else None
     free = [point for point in points if not _is_near(taken, point.start)]
-    if free and end is not None and free[-1].start > end:
+    # A named point at the very end is how a last section with no known end is written.
+    if end and points and _is_near([end], points[-1].start) and points[-1].name.casefold() not in ("", end_name):
+        free.append(points[-1]._replace(start=end))
+    if free and end is not None and free[-1].start >= end:
         named.append((end, ""))
         end = None
     if free and end is None and free[-1].name.casefold() == end_name:

@@ -38,6 +38,13 @@ def test_lab_names_every_section(tmp_path):
     assert mir_eval.io.load_labeled_intervals(str(path))[1] == ["1", "2"]
 
 
+@pytest.mark.parametrize("suffix", [".txt", ".lab", ".csv", ".jams"])
+def test_a_last_section_with_no_known_end_is_kept(tmp_path, suffix):
+    labels = Labels((0, 10, 20), ("intro", "verse", "chorus"))
+    (path,) = write_labels(tmp_path / f"song{suffix}", labels)
+    assert read_labels(path) == labels
+
+
 def test_csv_holds_no_formula(tmp_path):
     (path,) = write_labels(tmp_path / "set.csv", SET)
     rows = list(csv.DictReader(path.read_text().splitlines()))
