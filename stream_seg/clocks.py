@@ -10,6 +10,7 @@ from collections import deque
 from dataclasses import dataclass
 
 from stream_seg import system
+from stream_seg.system import steady as steady
 
 _STEP_SECONDS = 0.5  # a smaller correction of the wall clock is followed without a word
 _READING_SECONDS = 0.002  # how far apart two clocks may be read, and still be compared
@@ -21,11 +22,6 @@ _JITTER_SECONDS = 0.1  # lag below this harms no beat
 # Lag stays if audio keeps the clock's pace for this long, in this many arrivals. Less would mistake a slow burst.
 _SETTLE_SECONDS, _SETTLE_ARRIVALS = 0.2, 3
 _REMEMBERED_LAGS = 256
-
-
-def steady() -> float:
-    """Seconds on a clock that nobody can set, and that goes on while the machine is suspended."""
-    return system.steady()
 
 
 def suspended_seconds() -> float:

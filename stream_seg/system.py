@@ -8,7 +8,6 @@ import io
 import os
 import re
 import select
-import selectors
 import shlex
 import signal
 import socket
@@ -19,7 +18,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from stream_seg import shell_words
 
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
@@ -37,7 +38,8 @@ else:
     import termios
     import tty
 
-# Clocks. `time.monotonic` ticks every 15.6 ms on Windows before Python 3.13; `time.perf_counter` is fine everywhere.
+# Clocks. Nobody can set `steady`, and it goes on while the machine is suspended, unlike `awake_seconds`.
+# `time.monotonic` ticks every 15.6 ms on Windows before Python 3.13.
 
 if sys.platform == "win32":
     steady = time.perf_counter
@@ -246,24 +248,7 @@ def error_words(number: int) -> str:
     return os.strerror(number)
 
 
-if sys.platform == "win32":
-
-    class Selector(selectors.SelectSelector):
-        """`select` takes 512 sockets at most, and any more would end the run. Those are looked at in turns."""
-
-        def _select(self, r: set[int], w: set[int], _: object, timeout: float | None = None) -> Any:
-            if max(len(r), len(w)) > 512:
-                timeout = 0.001 if timeout is None else min(timeout, 0.001)
-            readers, writers, readable, writable = list(r), list(w), [], []
-            while readers or writers:
-                ready = select.select(readers[:512], writers[:512], writers[:512], timeout)
-                readable += ready[0]
-                writable += ready[1] + ready[2]  # a connection that has failed shows in the last
-                readers, writers, timeout = readers[512:], writers[512:], 0
-            return readable, writable, []
-
-else:
-    Selector = selectors.DefaultSelector
+MOST_SELECTED_SOCKETS = 512 if sys.platform == "win32" else None  # the others have better than `select`
 
 
 def has_input(descriptor: int) -> bool:
@@ -412,16 +397,7 @@ def copy_permissions(source: os.PathLike[str], target: os.PathLike[str]) -> None
 
 def command_line(words: Sequence[str]) -> str:
     """To be pasted into this system's shell. On Windows that is PowerShell, and where one form suits both, cmd too."""
-    return " ".join(map(_powershell_word if sys.platform == "win32" else shlex.quote, words))
-
-
-def _powershell_word(word: str) -> str:
-    if re.fullmatch(r"[\w:./\\=+-]+", word):
-        return word
-    word = re.sub(r"\\$", r"\\.", word)  # a backslash would swallow the closing quote
-    if not re.search('[$`"\u201c-\u201e]', word):
-        return f'"{word}"'
-    return "'" + re.sub("['\u2018-\u201b]", r"\g<0>\g<0>", word) + "'"
+    return " ".join(map(shell_words.powershell_word if sys.platform == "win32" else shlex.quote, words))
 
 
 def typed_arguments() -> list[str]:
@@ -429,30 +405,14 @@ def typed_arguments() -> list[str]:
     words = sys.argv[1:]
     if sys.platform == "win32":
         # The Tab key completes a folder as "C:\My Music\". To Windows that quote is escaped, and the name goes on.
-        if any(map(_is_unclosed_folder, words)):
+        if any(map(shell_words.is_unclosed_folder, words)):
             _kernel32.GetCommandLineW.restype = wintypes.LPWSTR
             line = re.sub(r'(?<!\\)\\"(?=\s|$)', r'\\\\"', _kernel32.GetCommandLineW())
             split = ctypes.WinDLL("shell32").CommandLineToArgvW
             split.restype = ctypes.POINTER(wintypes.LPWSTR)
             words = split(line, ctypes.byref(count := ctypes.c_int()))[len(sys.orig_argv) - len(words) : count.value]
-        words = [each for word in words for each in _expanded(word)]
+        words = [each for word in words for each in shell_words.expanded(word)]
     return words
-
-
-def _is_unclosed_folder(word: str) -> bool:
-    """A name such as `12" mixes` is none."""
-    folder, quote, rest = word.partition('"')
-    return bool(quote) and (not rest.strip() or rest.startswith(" -") or os.path.isdir(folder))  # noqa: PTH112
-
-
-def _expanded(word: str) -> list[str]:
-    """Not click's way, which would take "Set [1].mp3" for "Set 1.mp3", and drop a sign from "Bada$$.mp3"."""
-    from glob import glob
-
-    if re.match(r"~($|[\\/])", word):
-        word = os.path.expanduser(word)  # noqa: PTH111
-    is_pattern = re.search(r"[*?]", word) and not re.match(r"\w\w+:", word)
-    return (sorted(glob(word.replace("[", "[[]"), recursive=True)) if is_pattern else []) or [word]  # noqa: PTH207
 
 
 # Sound. `PLAYBACK_BACKEND` is miniaudio's name for the sound system that lets a program hear what others play.

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from stream_seg import system
+from stream_seg import shell_words, system
 from stream_seg.errors import OutputError
 from stream_seg.file_names import refuse_unfit, safe_name
 from stream_seg.files import AUDIO_SUFFIXES, files_in, write_text
@@ -94,7 +94,7 @@ def test_a_name_of_any_script_is_read_and_written(tmp_path, name):
     ],
 )
 def test_a_word_is_quoted_for_powershell(word, quoted):
-    assert system._powershell_word(word) == quoted
+    assert shell_words.powershell_word(word) == quoted
 
 
 @pytest.mark.windows

@@ -14,11 +14,11 @@ from stream_seg.cli.batch import (
     jobs_option,
     out_option,
     shown,
-    tempo_range_option,
 )
 from stream_seg.cli.library import indexed_library
 from stream_seg.cli.set_options import listed_tracks, split_format_option, tracklist_option, tracks_by_name
 from stream_seg.cli.tables import print_json, print_table
+from stream_seg.cli.tempo_option import tempo_range_option
 from stream_seg.errors import SettingsError, StreamSegError
 from stream_seg.timecode import clock
 

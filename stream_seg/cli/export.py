@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 import click
 
-from stream_seg.cli.batch import Batch, format_option, out_option, shown, tempo_range_option
+from stream_seg.cli.batch import Batch, format_option, out_option, shown
 from stream_seg.cli.set_options import listed_tracks, split_format_option, tracklist_option, tracks_by_name
+from stream_seg.cli.tempo_option import tempo_range_option
 from stream_seg.errors import InputError, SettingsError, StreamSegError
 
 if TYPE_CHECKING:
@@ -92,7 +93,7 @@ def command(
 def _named(listed: Sequence["ListedTrack"], recording: Path, sections: "Labels | None") -> "Labels":
     """The times are those of the sections if there are any, and else the tracklist's."""
     from stream_seg.labels import Labels
-    from stream_seg.labels.setlist import named_sections
+    from stream_seg.labels.track_starts import named_sections
     from stream_seg.sources.decode import duration_seconds
 
     if sections:

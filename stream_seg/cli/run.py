@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from stream_seg import system
-from stream_seg.cli.batch import tempo_range_option
 from stream_seg.cli.show_options import link_option
+from stream_seg.cli.tempo_option import tempo_range_option
 from stream_seg.config.names import is_path
 from stream_seg.errors import SettingsError
 

@@ -14,7 +14,8 @@ from stream_seg.config.feature_choice import FeatureChoice, feature_weights
 from stream_seg.config.load import load_analysis
 from stream_seg.events import Score
 from stream_seg.labels import Labels
-from stream_seg.labels.setlist import ListedTrack, named_sections
+from stream_seg.labels.setlist import ListedTrack
+from stream_seg.labels.track_starts import named_sections
 from stream_seg.labels.tracklist import Play, tracklist
 from stream_seg.offline.arrays import Floats, prefix_sums
 from stream_seg.offline.methods import METHODS, Cut, Material, needs_of

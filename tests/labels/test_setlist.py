@@ -4,7 +4,8 @@ import pytest
 
 from stream_seg.errors import InputError
 from stream_seg.labels import Labels, write_labels
-from stream_seg.labels.setlist import ListedTrack, named_sections, read_tracklist
+from stream_seg.labels.setlist import ListedTrack, read_tracklist
+from stream_seg.labels.track_starts import named_sections
 
 TRACKS = [("50 Cent", "In da Club"), ("Röyksopp, Robyn", "Monument - Edit"), ("808 State", "Pacific 202")]
 NAMES = [" - ".join(track) for track in TRACKS]
