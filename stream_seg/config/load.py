@@ -11,7 +11,7 @@ import msgspec
 
 from stream_seg.config.analysis import AnalysisSettings
 from stream_seg.config.file import read_file
-from stream_seg.config.names import DEVICE_PREFIX, check_name, is_path, slug, source_names
+from stream_seg.config.names import DEVICE_PREFIX, check_name, is_path, is_stream, slug, source_names
 from stream_seg.config.presets import read_preset
 from stream_seg.config.settings import MAX_SOURCES, Settings
 from stream_seg.config.source import SourceSettings
@@ -109,8 +109,9 @@ def _source(shared: dict[str, Any], entry: dict[str, Any], overrides: dict[str, 
     preset = _preset(chosen["preset"])
     implied = {"name": "", "station": chosen["preset"] == "broadcast"}
     values = layered(implied, preset, defaults, chosen)
-    has_items = convert(values, SourceSettings, place, _HOMES).analysis.detect == "items"
-    return convert(layered({"alarms": {"watch_programme": has_items or None}}, values), SourceSettings, place)
+    source = convert(values, SourceSettings, place, _HOMES)
+    is_on_air = source.analysis.detect == "items" or (source.station and is_stream(source.url))
+    return convert(layered({"alarms": {"watch_programme": is_on_air or None}}, values), SourceSettings, place)
 
 
 def _check_named_sources(settings: Settings) -> None:
@@ -125,8 +126,10 @@ def _check_named_sources(settings: Settings) -> None:
     for source in settings.sources:
         if (other := source.alarms.same_programme_as) is not None:
             check(other, f"same_programme_as of {source.name}", [name for name in watched if name != source.name])
-            if not (watched[source.name] and watched[other]):
-                raise SettingsError(f'same_programme_as needs preset = "broadcast" for {source.name} and for {other}')
+            if unwatched := " and for ".join(name for name in (source.name, other) if not watched[name]):
+                raise SettingsError(
+                    f'same_programme_as needs preset = "broadcast", or alarms.watch_programme = true, for {unwatched}'
+                )
     for name, receiver in settings.monitor.notify.items():
         for wanted in receiver.sources or ():
             check(wanted, f"monitor.notify.{name}.sources", [*watched, "journal"])

@@ -16,11 +16,17 @@ if TYPE_CHECKING:
 MAX_NAME_CHARACTERS = 80
 DEVICE_PREFIX = "device:"
 
+_LINK_SUFFIXES = (".m3u", ".m3u8", ".pls", ".asx", ".wax", ".xspf")
 _CODE_CHARACTERS = 8  # two of 1,000 URLs on one server then share a code once in 10,000 lists
 
 
 def is_path(source: str) -> bool:
     return not (source == "-" or source.startswith(DEVICE_PREFIX) or is_url(source))
+
+
+def is_stream(source: str) -> bool:
+    """A URL, or a file of links to some."""
+    return is_url(source) or (is_path(source) and source.lower().endswith(_LINK_SUFFIXES))
 
 
 def slug(text: str) -> str:

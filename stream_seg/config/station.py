@@ -36,7 +36,7 @@ class AlarmSettings(Table, frozen=True):
     clipping_dbfs: Annotated[float, Meta(ge=-60, le=0)] = -0.5
     clipping_percent: Annotated[float, Meta(gt=0, le=100)] = 5.0
     clipping_seconds: Seconds = 20.0
-    watch_programme: bool | None = None  # None: off, unless items are detected, as under `broadcast`
+    watch_programme: bool | None = None  # None: off; loading turns it on for a station, and under `broadcast`
     tone_seconds: Seconds = 20.0
     stutter_seconds: Seconds = 20.0
     loop_seconds: Seconds = 90.0

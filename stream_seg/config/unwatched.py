@@ -1,4 +1,7 @@
-"""Finds the sources that seem to be monitored, yet raise no alarm about their programme."""
+"""Finds the sources that seem to be monitored, yet raise no alarm about their programme.
+
+A station's stream raises them unasked. A sound card or a pipe may as well carry a gig, where they would be false.
+"""
 
 from typing import get_args
 
@@ -6,7 +9,6 @@ from stream_seg.config.names import is_path
 from stream_seg.config.settings import Settings
 from stream_seg.config.source import SourceSettings
 from stream_seg.config.station import AlarmSettings, MonitorSettings, ProgrammeFault
-from stream_seg.config.urls import is_url
 
 _FAULTS = ("noise", *get_args(ProgrammeFault))
 _KEYS = [key for key in AlarmSettings.__struct_fields__ if key.startswith((*_FAULTS, "stutter", "usual_loudness"))]
@@ -21,7 +23,7 @@ def unwatched_programmes(settings: Settings) -> str | None:
     more = f" and {len(names) - _MOST_NAMES} more" * (len(names) > _MOST_NAMES)
     return (
         f"a loop, a tone, static, dropouts or a low level raise no alarm on {', '.join(names[:_MOST_NAMES])}{more}: "
-        'for stations, write preset = "broadcast" at the top of the settings file, '
+        'for a radio programme, give the source preset = "broadcast", '
         "or else set watch_programme to true or false under [alarms]"
     )
 
@@ -31,8 +33,7 @@ def _is_overlooked(source: SourceSettings, monitor: MonitorSettings) -> bool:
         return False
     usual = AlarmSettings()
     return (
-        (source.station and is_url(source.url))
-        or any(getattr(source.alarms, key) != getattr(usual, key) for key in _KEYS)
+        any(getattr(source.alarms, key) != getattr(usual, key) for key in _KEYS)
         or bool(monitor.webhook or monitor.home_assistant)
         or any(receiver.wants(source.name, fault) for receiver in monitor.notify.values() for fault in _FAULTS)
     )

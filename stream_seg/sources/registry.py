@@ -2,9 +2,8 @@
 
 import time
 
-from stream_seg.config.names import DEVICE_PREFIX
+from stream_seg.config.names import DEVICE_PREFIX, is_stream
 from stream_seg.config.source import SourceSettings
-from stream_seg.config.urls import is_url
 from stream_seg.errors import SettingsError
 from stream_seg.sources.base import Source
 
@@ -20,7 +19,7 @@ def create_source(settings: SourceSettings, *, fast: bool) -> Source:
         from stream_seg.sources.device.source import DeviceSource
 
         return DeviceSource(settings)
-    if is_url(url) or url.endswith((".m3u", ".m3u8", ".pls", ".asx", ".wax", ".xspf")):
+    if is_stream(url):
         from stream_seg.sources.network import NetworkSource
 
         return NetworkSource(settings, fast=fast)

@@ -236,3 +236,21 @@ def test_a_comparison_that_could_never_be_made_is_refused(tmp_path, other, prese
     )
     with pytest.raises(SettingsError, match=cause):
         load_settings(tmp_path / "s.toml")
+
+
+@pytest.mark.parametrize(
+    ("entry", "preset", "alarms"),
+    [
+        ('url = "http://127.0.0.1/main.mp3"', "live", ["+tone"]),
+        ('url = "main.PLS"', "live", ["+tone"]),
+        ('url = "http://127.0.0.1/main.mp3", preset = "mix"', "mix", ["+tone"]),
+        ('url = "http://127.0.0.1/main.mp3", alarms.watch_programme = false', "live", []),
+        ('url = "http://127.0.0.1/set.mp3", station = false', "live", []),
+        ('url = "device:desk"', "live", []),
+        ('url = "set.wav"', "live", []),
+    ],
+)
+def test_a_station_has_these_alarms_under_any_preset(tmp_path, entry, preset, alarms):
+    (config := tmp_path / "stations.toml").write_text(f"sources = [{{{entry}}}]")
+    (source,) = load_settings(config).sources
+    assert (source.preset, story(feed(Watch(source), hum(50)))) == (preset, alarms)
