@@ -58,6 +58,9 @@ class Source(ABC):
         """How long without a chunk counts as offline."""
         return self.settings.alarms.offline_seconds
 
+    def doubt(self) -> None:  # noqa: B027
+        """Before `read`: the source was offline until now, so what it offers first may not be on air."""
+
     @abstractmethod
     def read(self) -> AsyncGenerator[Delivery, None]:
         """Yield audio as it arrives, never blocking the event loop, and close promptly when cancelled.

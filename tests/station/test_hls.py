@@ -12,7 +12,7 @@ import pytest
 from stream_seg.errors import InputError
 from stream_seg.sources.base import StreamTitle
 from stream_seg.sources.network.hls_playlist import variants
-from tests.station.web import encoded, listen, source, status
+from tests.station.web import encoded, listen, send_file, source, status
 from tests.support import music
 from tests.support.programs import require
 
@@ -123,6 +123,55 @@ def test_a_growing_playlist_is_heard_whatever_age_its_server_gives_it(web, segme
     serve_live(web, segments, lambda now: window(range(3 + 2 * bool(now))), dated(changed))
     listen(web.url, lambda heard: heard.chunks)
     assert fetched(web)[0] == first
+
+
+def stamped(playlist, began):
+    return playlist.replace(b"#EXTINF", f"#EXT-X-PROGRAM-DATE-TIME:{began}\n#EXTINF".encode(), 1)
+
+
+@pytest.mark.parametrize(
+    ("began", "headers", "first"),
+    [
+        ("2026-03-30T05:00:00.000+0000", "Date: Mon, 30 Mar 2026 06:00:00 GMT\r\n", 3),
+        ("2026-03-30T05:00:00Z", dated("Mon, 30 Mar 2026 06:00:00 GMT"), 3),  # made anew for each request
+        ("2020-03-30T05:00:00Z", "", 3),
+        ("2026-03-30T07:59:20+02:00", "Date: Mon, 30 Mar 2026 06:00:00 GMT\r\n", 0),
+        ("2026-03-30T05:00:00Z", dated("Mon, 30 Mar 2026 05:59:59 GMT"), 0),  # aired an hour late
+        ("2020-03-30T05:00:00", "", 0),
+        ("lately", "", 0),
+    ],
+)
+def test_the_time_on_its_segments_tells_that_a_playlist_is_old(web, segments, began, headers, first):
+    playlist = [stamped(window(range(count)), began) for count in (3, 5)]
+    serve_live(web, segments, lambda now: playlist[web.count("/") > 1], headers)
+    listen(web.url, lambda heard: heard.chunks)
+    assert fetched(web)[0] == first
+
+
+def test_a_station_that_was_offline_is_believed_once_its_playlist_grows(web, segments):
+    serve_live(web, segments, lambda now: window(range(5 if web.count("/") > 1 else 3)))
+    (opened := source(web.url)).doubt()
+    listen(opened, lambda heard: heard.chunks)
+    assert fetched(web)[0] == 3
+
+
+@pytest.mark.parametrize("other", [500, 499, 800])
+def test_no_reconnection_repeats_a_stopped_playlist_however_its_variants_are_numbered(web, segments, other):
+    master = b"#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=2\nhigh\n#EXT-X-STREAM-INF:BANDWIDTH=1\nlow\n"
+    variants = {"/high": window(range(500, 503), 0), "/low": window(range(other, other + 3), 10)}
+    web.routes = segments | variants | {"/": master}
+    listen(web.url, lambda heard: web.count("/") > 2)
+    assert fetched(web) == [0, 1, 2]
+
+
+def test_a_mirror_with_other_numbers_takes_over_from_a_playlist_that_has_stopped(web, segments):
+    def mirror(request):
+        send_file(request, window(range(3 + request.number), 10))
+
+    web.routes = segments | {"/": b"#EXTM3U\nmain\nmirror\n", "/main": window(range(500, 503), 0), "/mirror": mirror}
+    heard = listen(web.url, lambda heard: heard.losses, station=True)
+    assert fetched(web)[3] >= 13
+    assert not heard.troubles
 
 
 def test_an_encoder_may_restart_with_a_new_key_at_the_same_url(web, tmp_path):

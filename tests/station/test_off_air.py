@@ -47,6 +47,13 @@ def test_a_recording_is_never_heard_and_the_stream_after_it_is(web, answer, caus
     assert heard.chunks[0].rate == 32_000
 
 
+def test_a_station_that_was_offline_is_not_believed_for_its_headers(web):
+    web.routes["/"] = lambda request: request.send(b"HTTP/1.0 200 OK\r\nicy-name: a\r\n\r\n" + encoded(5))
+    (opened := source(web.url, station=True)).doubt()
+    heard = listen(opened, lambda heard: heard.troubles)
+    assert ("a short recording" in heard.troubles[0], heard.chunks) == (True, [])
+
+
 def paced(data):
     def serve(request):
         request.send(b"HTTP/1.0 200 OK\r\n\r\n")

@@ -32,6 +32,9 @@ class NetworkSource(Source):
     def offline_seconds(self) -> float:
         return max(super().offline_seconds, self._listener.hls.patience_seconds)
 
+    def doubt(self) -> None:
+        self._listener.doubt()
+
     def read(self) -> AsyncGenerator[Delivery, None]:
         return in_thread(self._listener.listen, backlog=2)
 

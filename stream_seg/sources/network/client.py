@@ -9,6 +9,7 @@ import time
 import urllib.error
 import urllib.request
 import zlib
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 from http.client import HTTPException, IncompleteRead, responses
 from http.cookiejar import CookieJar
@@ -87,14 +88,13 @@ class Reply:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    @property
-    def age_seconds(self) -> float:
-        """How long ago the content last changed, by the server's own clock. 0 if it does not say."""
+    def unix_time(self, header: str) -> float | None:
+        """That of a header such as `Date`, if it holds one."""
         try:
-            now, changed = (parsedate_to_datetime(self.headers.get(name, "")) for name in ("Date", "Last-Modified"))
-            return (now - changed).total_seconds()
+            date = parsedate_to_datetime(self.headers.get(header, ""))
+            return date.replace(tzinfo=date.tzinfo or UTC).timestamp()
         except (ValueError, TypeError, OverflowError):
-            return 0.0
+            return None
 
     def close(self) -> None:
         self._response.close()

@@ -14,6 +14,7 @@ from stream_seg.sources.base import Delivery, Loss, StreamTitle, Trouble
 from stream_seg.sources.network.client import Client, NetworkError
 from stream_seg.sources.network.decoding import Feed, decode_feed
 from stream_seg.sources.network.hls_playlist import START_SEGMENTS, MediaPlaylist, Resource, Segment, media_playlist
+from stream_seg.sources.network.hls_stale import StaleSegments
 from stream_seg.sources.network.hls_titles import playlist_title, tag_titles
 from stream_seg.sources.network.playlist import read_playlist
 from stream_seg.sources.network.splice import DRIFT
@@ -51,8 +52,9 @@ class Hls:
     def __init__(self, client: Client, chunk_seconds: float) -> None:
         self._client, self._chunk_seconds = client, chunk_seconds
         self.patience_seconds = 0.0  # the longest normal wait for audio
+        self.doubted = False  # whether the station was off air when it was last tried
         self._next_number: int | None = None
-        self._stale_number: int | None = None  # the last of a playlist that had stopped before it was first read
+        self._stale = StaleSegments()
         self._position = 0.0  # seconds of segments taken or lost
         self._lag = math.inf  # the least of clock minus the position of the playlist's end
         self._run_start = self._run_end = 0.0  # the positions between which the present decoder was fed
@@ -107,10 +109,16 @@ class Hls:
             # A segment is due each target duration, and the playlist is fetched twice as often.
             self.patience_seconds = 1.5 * playlist.target_seconds + 2.0
             fetched_at = steady()
-            if segments := self._new_segments(playlist, fetched_at):
+            if playlist.segments and self._is_in_doubt(playlist) and not self._stale.knows(url):
+                self._stale.note(url, playlist)
                 self._grew_at = fetched_at
+            if segments := self._new_segments(url, playlist, fetched_at):
+                self._stale.forget(url)
+                self._grew_at, self.doubted = fetched_at, False
                 yield from segments
             elif not playlist.ended and fetched_at - self._grew_at > self.patience_seconds:
+                self._stale.note(url, playlist)
+                self.doubted |= bool(playlist.segments)
                 raise NetworkError(f"the HLS playlist from {host_of(url)} has stopped growing")
             if playlist.ended:
                 raise NetworkError(f"{host_of(url)} has ended the stream")
@@ -119,10 +127,8 @@ class Hls:
                 lines = read_playlist(reply)
             playlist = media_playlist(lines, reply.url, self._next_number or 0)
 
-    def _new_segments(self, playlist: MediaPlaylist, now: float) -> list[Segment]:
-        listed, expected = playlist.segments, self._next_number
-        if expected is None and listed:
-            listed = self._without_stale(playlist, now)
+    def _new_segments(self, url: str, playlist: MediaPlaylist, now: float) -> list[Segment]:
+        listed, expected = self._stale.others(url, playlist), self._next_number
         if not listed:
             return []
         # A cache may serve an older playlist for a moment; one that stays behind has been started anew.
@@ -146,14 +152,11 @@ class Hls:
         self._lag = min(self._lag + DRIFT * seconds, now - self._position - seconds)
         return segments
 
-    def _without_stale(self, playlist: MediaPlaylist, now: float) -> list[Segment]:
-        """What a stopped encoder left is not on air. A server that is wrong about the age costs only that backlog."""
-        last = playlist.segments[-1].number
-        if self._stale_number is None and playlist.age_seconds > self.patience_seconds:
-            self._stale_number, self._grew_at = last, now
-        if self._stale_number is None or last < self._stale_number - START_SEGMENTS:  # or it has been started anew
-            return playlist.segments
-        return [segment for segment in playlist.segments if segment.number > self._stale_number]
+    def _is_in_doubt(self, playlist: MediaPlaylist) -> bool:
+        """Whether it may have stopped before it was first read. To be wrong costs its backlog, and a segment's wait."""
+        if (expected := self._next_number) is None:
+            return self.doubted or playlist.age_seconds > self.patience_seconds
+        return self.doubted and not playlist.segments[0].number <= expected <= playlist.segments[-1].number + 1
 
     def _pieces(self, segments: Iterator[Segment]) -> Iterator[_Piece]:
         header: Resource | None = None

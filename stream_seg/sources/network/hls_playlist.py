@@ -6,6 +6,7 @@ playlist for a flaw in a tag that we do not need.
 
 import re
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from stream_seg.config.urls import host_of
 from stream_seg.sources.network.client import NetworkError, resolve
@@ -40,7 +41,8 @@ class MediaPlaylist:
     segments: list[Segment] = field(default_factory=list)
     target_seconds: float = 1.0
     ended: bool = False
-    age_seconds: float = 0.0  # since it last changed, if the server says so
+    ends_at: float | None = None  # Unix time by the encoder's clock, if it dates its segments
+    age_seconds: float = 0.0  # since it last grew, as far as that is known
 
 
 def is_hls(lines: list[str]) -> bool:
@@ -105,6 +107,8 @@ def _parse(lines: list[str], base: str, first_wanted: int) -> MediaPlaylist:
                 media = resource(line, byte_range, number)
                 playlist.segments.append(Segment(number, seconds, media, header, discontinuous, text))
             left -= 1
+            if playlist.ends_at is not None:
+                playlist.ends_at += seconds
             next_offset = sum(byte_range) if byte_range else 0
             number, discontinuous, byte_range, text = number + 1, False, None, ""
         elif tag in ("#EXTINF", "#EXT-X-TARGETDURATION"):
@@ -124,9 +128,20 @@ def _parse(lines: list[str], base: str, first_wanted: int) -> MediaPlaylist:
             key = _attributes(value)
         elif tag == "#EXT-X-DISCONTINUITY":
             discontinuous = True
+        elif tag == "#EXT-X-PROGRAM-DATE-TIME":
+            playlist.ends_at = _unix_time(value)
         elif tag == "#EXT-X-ENDLIST":
             playlist.ended = True
     return playlist
+
+
+def _unix_time(text: str) -> float | None:
+    """Without its zone, a time could be hours off."""
+    try:
+        date = datetime.fromisoformat(text.strip())
+    except ValueError:
+        return None
+    return date.timestamp() if date.tzinfo else None
 
 
 def _whole(text: str) -> int:

@@ -17,6 +17,7 @@ from stream_seg.sources.network.decoding import Feed, decode_feed
 from stream_seg.sources.network.download import decode_download
 from stream_seg.sources.network.hls import Hls
 from stream_seg.sources.network.hls_playlist import MediaPlaylist, is_hls, media_playlist, variants
+from stream_seg.sources.network.hls_stale import age_seconds
 from stream_seg.sources.network.playlist import entries, is_playlist, is_web_page, read_playlist
 from stream_seg.sources.network.probation import Arrival, Probation
 from stream_seg.sources.network.splice import STALL_SECONDS, Splicer
@@ -47,9 +48,12 @@ class Listener:
         self._probation = Probation()
         self.hls = Hls(client, _LONG_CHUNK_SECONDS)
         self._splicer = Splicer()
-        self._was_live = self._heard = False
+        self._was_live = self._heard = self._doubted = False
         self._mid_file = False  # part of a file has been passed on, so it cannot be started again
         self._failed_links = 0
+
+    def doubt(self) -> None:
+        self._doubted = self.hls.doubted = True
 
     def listen(self, stopped: threading.Event) -> Iterator[Delivery]:
         self._client.stopped = stopped
@@ -118,7 +122,7 @@ class Listener:
             listed = [urls]
         else:
             playlist = media_playlist(lines, reply.url)
-            playlist.age_seconds = reply.age_seconds
+            playlist.age_seconds = age_seconds(playlist, reply)
             yield from self._play_hls(reply.url, playlist, expect_live=expect_live)
             return
         if not listed:
@@ -162,7 +166,7 @@ class Listener:
 
     def _play_live(self, reply: Reply, *, radio: bool) -> Iterator[Delivery]:
         was_live, began = self._was_live, time.monotonic()
-        self._probation.begin(reply.host, announced=radio)
+        self._probation.begin(reply.host, announced=radio and (self._heard or not self._doubted))
         try:
             seconds = yield from self._spliced(reply)
         except NetworkError:
