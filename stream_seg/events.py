@@ -10,7 +10,6 @@ Tier = Literal["calm", "medium", "peak"]
 LookName = Literal["drop", "break", "calm", "peak", "talk", "idle"]
 
 SCHEMA = 1
-RELOADED = "the source was reloaded"  # the `detail` of an alarm that ends though its fault may go on
 
 
 class Score(msgspec.Struct, frozen=True):

@@ -1,6 +1,6 @@
 """Watches a source's own channels for faults, and measures the loudness of its items."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from stream_seg.analysis.kernels import ffi, lib
@@ -57,6 +57,11 @@ class Watch:
         self._steps = ffi.new("ss_meter_step[]", 2)
         self._origin, self._step_count = 0.0, 0  # where these meters began, and the steps since
         self._end = self._item_start = self._epoch = 0.0
+
+    def resume(self, alarms: Container[str]) -> None:
+        """Those of these that concern the channels are open already, and end once the sound is healthy."""
+        for fault, (_, latch) in self._faults.items():
+            latch.active = fault in alarms
 
     def push(self, chunk: Chunk, time: float, epoch: float, events: Sequence[AnyEvent]) -> list[AnyEvent]:
         """Take a chunk of the chosen channels that begins at stream time `time`, and the events it caused.

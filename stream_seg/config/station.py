@@ -13,6 +13,7 @@ from stream_seg.events import EVENT_TYPES
 SoundFault = Literal["dead_air", "noise", "dead_channel", "inverted_phase", "clipping"]
 ProgrammeFault = Literal["tone", "loop", "dropouts", "low_level", "wrong_programme"]
 AlarmName = Literal[SoundFault, ProgrammeFault, "offline", "disk_full", "write_failed", "recording_failed"]
+PROGRAMME_ALARMS = ("noise", *get_args(ProgrammeFault))  # raised only with `watch_programme`
 if TYPE_CHECKING:
     EventType = str
 else:
@@ -60,6 +61,11 @@ class AlarmSettings(Table, frozen=True):
         faults = [*get_args(SoundFault), *(get_args(ProgrammeFault) if self.watch_programme else ())]
         unwatched = (*self.ignore, *(() if self.same_programme_as else ("wrong_programme",)))
         return ["offline", *(fault for fault in faults if fault not in unwatched)]
+
+    def can_raise(self, alarm: str) -> bool:
+        if alarm in PROGRAMME_ALARMS:
+            return bool(self.watch_programme) and alarm in self.names
+        return alarm not in self.ignore
 
     def longest_delay_seconds(self, alarm: str) -> float:
         """How long a fault that is there from the start can take to raise its alarm."""

@@ -3,15 +3,14 @@
 A station's stream raises them unasked. A sound card or a pipe may as well carry a gig, where they would be false.
 """
 
-from typing import get_args
-
 from stream_seg.config.names import is_path
 from stream_seg.config.settings import Settings
 from stream_seg.config.source import SourceSettings
-from stream_seg.config.station import AlarmSettings, MonitorSettings, ProgrammeFault
+from stream_seg.config.station import PROGRAMME_ALARMS, AlarmSettings, MonitorSettings
 
-_FAULTS = ("noise", *get_args(ProgrammeFault))
-_KEYS = [key for key in AlarmSettings.__struct_fields__ if key.startswith((*_FAULTS, "stutter", "usual_loudness"))]
+_KEYS = [
+    key for key in AlarmSettings.__struct_fields__ if key.startswith((*PROGRAMME_ALARMS, "stutter", "usual_loudness"))
+]
 _MOST_NAMES = 5
 
 
@@ -35,5 +34,5 @@ def _is_overlooked(source: SourceSettings, monitor: MonitorSettings) -> bool:
     return (
         any(getattr(source.alarms, key) != getattr(usual, key) for key in _KEYS)
         or bool(monitor.webhook or monitor.home_assistant)
-        or any(receiver.wants(source.name, fault) for receiver in monitor.notify.values() for fault in _FAULTS)
+        or any(receiver.wants(source.name, fault) for receiver in monitor.notify.values() for fault in PROGRAMME_ALARMS)
     )

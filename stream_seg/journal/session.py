@@ -7,7 +7,7 @@ wrong is kept in steady time: Unix time as the wall clock would have gone on, ha
 import math
 from dataclasses import dataclass
 
-from stream_seg.events import RELOADED, Alarm, AnyEvent, Boundary, Content, Gap, Item, Known, Title
+from stream_seg.events import Alarm, AnyEvent, Boundary, Content, Gap, Item, Known, Title
 from stream_seg.journal.format import ALIVE_SECONDS, BURST_SECONDS, EPOCH_TOLERANCE_SECONDS, Mark
 from stream_seg.journal.loudness import Loudness
 from stream_seg.journal.timeline import Interval, Offsets
@@ -16,6 +16,7 @@ _LONGEST_SECONDS = 1e9  # beyond this, a stream time or a length is damage
 # Where marks do not say so, timestamps that jump by more than any burst or short stall show that the clock was set.
 _UNMARKED_STEP_SECONDS = 120.0
 _ROUNDING_SECONDS = 0.002
+_RELOADED = "the source was reloaded"  # older journals end an alarm with this `detail`, though its fault may go on
 
 
 @dataclass(slots=True)
@@ -161,7 +162,7 @@ class Session:
             self.alarms.append(self._active[alarm.alarm])
             self.last_seen = max(self.last_seen, steady + _clamped(alarm.duration))
         elif not alarm.active and (fault := self._active.get(alarm.alarm)):
-            fault.end, fault.ended_by_reload = steady, alarm.detail == RELOADED
+            fault.end, fault.ended_by_reload = steady, alarm.detail == _RELOADED
             self.last_seen = max(self.last_seen, steady)
             # A reload ends the alarm, but has brought no audio.
             if alarm.alarm != "offline" or not self._finished:

@@ -17,8 +17,9 @@ from stream_seg.config.settings import Settings
 from stream_seg.config.source import SourceSettings
 from stream_seg.config.unwatched import unwatched_programmes
 from stream_seg.errors import InputError, StreamSegError
-from stream_seg.events import RELOADED, Alarm, AnyEvent, Record
+from stream_seg.events import Alarm, AnyEvent, Record
 from stream_seg.journal.format import to_timestamp
+from stream_seg.pipeline.carried_alarms import CarriedAlarms
 from stream_seg.pipeline.libraries import Libraries, SharedLibrary
 from stream_seg.pipeline.operator import Operator
 from stream_seg.pipeline.sinks import SinkGroup
@@ -71,6 +72,7 @@ class Pipeline:
         self._reloading = asyncio.Lock()
         self._operator = operator or Operator()
         self._sinks_alarms: set[tuple[str, str]] = set()  # active, and of no source
+        self._carried: dict[str, CarriedAlarms] = {}  # for each source that a reload has opened anew
         self._record_ids = (f"{prefix}-{number}" for prefix in [secrets.token_hex(6)] for number in itertools.count(1))
         self._remedy = remedy
         self._interrupted = False
@@ -125,7 +127,7 @@ class Pipeline:
         async with self._reloading:
             wanted = {source.name: source for source in settings.sources}
             kept = {name: self._library(source) for name, source in wanted.items() if self._can_keep(source)}
-            added = [self._create_stream(source) for name, source in wanted.items() if name not in kept]
+            added = {name: self._create_stream(source) for name, source in wanted.items() if name not in kept}
             taken = msgspec.structs.replace(self.settings, sources=settings.sources, show=settings.show)
             new_show = self._create_show(taken)
             if commit:
@@ -135,7 +137,7 @@ class Pipeline:
             if self._stopping.is_set():
                 return
             for name in removed:
-                self._remove_stream(name)
+                self._remove_stream(name, added.get(name))
             self._failures.clear()
             self._remedy = self._remedy or "mend that, and reload again"
             self.settings = taken
@@ -143,7 +145,7 @@ class Pipeline:
                 if self.sources[name].settings != wanted[name] and not self._tasks[name].done():
                     self.sources[name].settings = wanted[name]
                     self._streams[name].use_library(library)
-            for stream in added:
+            for stream in added.values():
                 self._start_stream(stream)
             if new_show is not None:
                 await self._sinks.replace([sink for sink in self._sinks.sinks if _is_show(sink)], new_show)
@@ -174,6 +176,10 @@ class Pipeline:
         return alarm.alarm in self._operator.acknowledged(alarm.source)
 
     def emit(self, event: AnyEvent) -> None:
+        if isinstance(event, Alarm) and (carried := self._carried.get(event.source)):
+            if not (news := carried.follow(self.sources[event.source], event)):
+                return
+            event = news
         if isinstance(event, Alarm) and not event.active:
             self._operator.forget_acknowledgement(event.source, event.alarm)
         self._send(event)
@@ -185,6 +191,9 @@ class Pipeline:
     def emit_audio(self, source: SourceStatus, chunk: Chunk) -> None:
         self.under_way.set()
         self._sinks.send_audio(source, chunk)
+        if carried := self._carried.get(source.name):
+            for ended in carried.hear(source, chunk.seconds):
+                self.emit(ended)
 
     def programme_of(self, name: str) -> ProgrammeWatch | None:
         return stream.programme if (stream := self._streams.get(name)) else None
@@ -286,13 +295,15 @@ class Pipeline:
         self._tasks[name] = asyncio.create_task(self._run_stream(stream))
         self._tasks[name].add_done_callback(self._stop_after_last)
 
-    def _remove_stream(self, name: str) -> None:
-        status = self.sources[name]
-        now = max(status.time, status.now)
-        for alarm in list(status.alarms.values()):
-            ended = {"time": now, "decided": now, "duration": now - alarm.time, "detail": RELOADED}
-            # The fault may well be there still, so its acknowledgement stays.
-            self._send(msgspec.structs.replace(alarm, active=False, **ended))
+    def _remove_stream(self, name: str, successor: Stream | None) -> None:
+        """Its alarms stay open for a `successor` that watches for them, since a reload mends no fault."""
+        status, carried = self.sources[name], self._carried.setdefault(name, CarriedAlarms())
+        for ended in carried.carry(status, successor.status.settings.alarms if successor else None):
+            self.emit(ended)
+        if successor:
+            successor.take_over(status.alarms)
+        else:
+            del self._carried[name]
         self._sinks.tell(lambda sink: sink.on_source_removed(status))
         del self.sources[name], self._streams[name], self._tasks[name]
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+from collections.abc import Mapping
 from contextlib import ExitStack, aclosing
 from typing import TYPE_CHECKING, Protocol
 
@@ -17,7 +18,7 @@ from stream_seg.audio import SAMPLE_RATE, Chunk, Samples, joined
 from stream_seg.clocks import steady, suspended_seconds
 from stream_seg.commands import BeatOne, Command, Sensitivity, Tap
 from stream_seg.errors import InputError
-from stream_seg.events import AnyEvent, Change, Title
+from stream_seg.events import Alarm, AnyEvent, Change, Title
 from stream_seg.pipeline.watchdog import Watchdog
 from stream_seg.sinks.base import SourceState, SourceStatus
 from stream_seg.sources.base import Loss, Source, StreamTitle, Trouble
@@ -85,6 +86,13 @@ class Stream:
             if self.library and self._outlet.fast:
                 await self.library.indexed()
             await self._listen()
+
+    def take_over(self, alarms: Mapping[str, Alarm]) -> None:
+        """Before it runs: these are still open from the stream that it replaces."""
+        self.status.alarms.update(alarms)
+        self._watch.resume(alarms)
+        if "offline" in alarms:
+            self._source.doubt()
 
     def use_library(self, library: "SharedLibrary | None") -> None:
         """While it runs. The audio goes on unbroken, and so do the beat and a recording."""

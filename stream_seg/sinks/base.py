@@ -197,4 +197,7 @@ class Sink:
         """The wall clock was set forward, or back if negative. All timestamps from now on follow it."""
 
     def on_source_removed(self, source: SourceStatus) -> None:
-        """A reload took the source off the list. One whose settings changed is removed and added again."""
+        """A reload took the source off the list. One whose settings changed is removed and added again.
+
+        The `alarms` that it still has go on, and are those of its successor from the start, with no new event.
+        """

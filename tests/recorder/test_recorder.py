@@ -241,6 +241,17 @@ async def test_a_full_disk_is_reported_and_nothing_is_lost_if_room_is_made(tmp_p
     assert np.array_equal(read(tmp_path / "set.flac"), np.vstack([first, second]))
 
 
+async def test_an_alarm_that_outlasts_a_reload_is_ended_when_room_is_made(tmp_path, capfd):
+    async with recording(tmp_path / "set.flac") as hub:
+        with capfd.disabled(), full_disk():
+            hub.play(noise(15))
+            await until(lambda: hub.alarms)
+            hub.sources["desk"].alarms[recorder.ALARM] = hub.alarms[0]
+            hub.recorder.on_source_removed(hub.sources["desk"])
+        await until(lambda: hub.recorder.outputs[0].healthy)
+    assert [alarm.active for alarm in hub.alarms] == [True, False]
+
+
 @pytest.mark.posix("taking away a file that is open")
 @pytest.mark.parametrize("fate", ["deleted", "moved", "folder deleted"])
 async def test_a_file_that_is_taken_away_during_the_set_is_followed_by_a_new_one(tmp_path, caplog, fate):

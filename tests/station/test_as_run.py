@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from stream_seg.config.station import JournalSettings
-from stream_seg.events import RELOADED, Alarm, Boundary, Content, Gap, Item, Known, Score, Title
+from stream_seg.events import Alarm, Boundary, Content, Gap, Item, Known, Score, Title
 from stream_seg.journal.as_run import as_run
 from stream_seg.journal.as_run_csv import to_csv
 from stream_seg.journal.format import Mark, to_timestamp
@@ -341,8 +341,8 @@ def test_a_summary_cuts_shares_and_outages_at_the_hour_and_counts_plays_where_th
     ] == [(1_800, {"speech": 900, "music": 900}, 1, 60, 1, {("title", "Song"): 1}), (100, {"music": 60}, 0, 30, 0, {})]
 
 
-@pytest.mark.parametrize(("detail", "count"), [(RELOADED, 1), ("", 2)])
-def test_a_fault_that_outlasts_a_reload_counts_once(begin, logs, detail, count):
+@pytest.mark.parametrize(("detail", "count"), [("the source was reloaded", 1), ("", 2)])
+def test_a_fault_that_a_reload_ended_in_an_older_journal_counts_once(begin, logs, detail, count):
     run = begin(0)
     run.hear(100)
     run.event(Alarm, alarm="tone", active=True, duration=20)

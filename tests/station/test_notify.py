@@ -16,7 +16,6 @@ from aiosmtpd.smtp import AuthResult
 from stream_seg.commands import Acknowledge
 from stream_seg.config.load import load_settings
 from stream_seg.errors import SettingsError
-from stream_seg.events import RELOADED
 from stream_seg.journal.state import state_file
 from stream_seg.sinks.notify.store import Store
 from tests.station.hub import alarm, play, until
@@ -183,28 +182,16 @@ def test_waiting_notices_outlast_a_restart_and_open_alarms_are_confirmed_or_clos
     assert "the fault was gone after a restart" in texts(web)[5]
 
 
-def test_a_reload_gives_no_all_clear_until_the_fault_is_seen_to_be_gone(web, monkeypatch):
+def test_an_alarm_is_closed_if_its_source_is_gone_after_a_restart(web, monkeypatch):
     monkeypatch.setattr("stream_seg.sinks.notify.sink.GRACE_SECONDS", 0)
     web.routes["/"] = status(200)
-    names = ("faulty", "mended", "removed")
 
-    async def script(hub):
-        for name in names:
-            hub.emit(alarm(source=name, time=-600))
-            hub.emit(alarm(source=name, active=False, detail=RELOADED))
-        hub.emit(alarm(source="faulty"))
-        await until(lambda: len(web.requests) == 4)
-        hub.sources["mended"].time = hub.sources["faulty"].time = 100
-        await until(lambda: len(web.requests) == 5)
-        del hub.sources["removed"]
-        await until(lambda: len(web.requests) == 6)
+    async def first(hub):
+        hub.emit(alarm())
 
-    play(script, names=names, monitor={"webhook": web.url})
-    *_, faulty, mended, removed = told = texts(web)
-    assert len(told) == 6
-    assert faulty.startswith("faulty: dead air goes on after a restart, and has lasted 10 min")
-    assert mended.startswith("mended: dead air ended after 10 min")
-    assert "no longer watched, so the fault may still be there" in removed
+    play(first, monitor={"webhook": web.url})
+    play(lambda hub: until(lambda: len(web.requests) == 2), names=("two",), monitor={"webhook": web.url})
+    assert "no longer watched, so the fault may still be there" in texts(web)[1]
 
 
 @pytest.mark.parametrize("trouble", ["in use", "damaged"])

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Container
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -109,10 +110,12 @@ class Outbox:
             return message.payload[:-1] + b',"late":true}'
         return message.payload
 
-    def forget(self, prefix: str) -> None:
+    def forget(self, prefix: str, but: Container[str] = ()) -> None:
         """Delete the states under a topic from the broker."""
-        for topic in [topic for topic in self._retained if topic.startswith(prefix)]:
-            self.put(Message(topic, b"", Keep.ALWAYS, retain=True, is_event=False))
+        for topic, last in list(self._retained.items()):
+            if topic.startswith(prefix) and topic not in but:
+                # A state that is published again at once then replaces its own deletion.
+                self.put(Message(topic, b"", Keep.ALWAYS if last.is_event else Keep.NEWEST, True, is_event=False))
 
     def begin_outage(self, unacknowledged: list[Message]) -> None:
         if self._outage and not unacknowledged:

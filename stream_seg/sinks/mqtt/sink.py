@@ -76,7 +76,8 @@ class MqttSink(Sink):
         self._outbox.put(message)
 
     def on_source_removed(self, source: SourceStatus) -> None:
-        self._outbox.forget(self._topics.of_source(source.name))
+        still_open = [self._topics.of_event(alarm) for alarm in source.alarms.values()]
+        self._outbox.forget(self._topics.of_source(source.name), but=still_open)
 
     def publish(self, topic: str, payload: bytes, *, retain: bool) -> None:
         self._outbox.put(Message(topic, payload, Keep.NEWEST if retain else Keep.BRIEFLY, retain, is_event=False))

@@ -42,7 +42,7 @@ class Courier:
 
     def take(self, notice: Notice) -> None:
         alarm, now = notice.alarm, steady()
-        self.stop_reminding(alarm)
+        self._reminders.pop((alarm.source, alarm.alarm), None)
         if alarm.active:
             self._reminders[alarm.source, alarm.alarm] = _Reminder(alarm, now, now + self._interval_seconds)
         if len(self.waiting) >= QUEUE_NOTICES:
@@ -52,9 +52,6 @@ class Courier:
         self.waiting.append((number, notice))
         self._keep(number, notice)
         self._filled.set()
-
-    def stop_reminding(self, alarm: Alarm) -> None:
-        self._reminders.pop((alarm.source, alarm.alarm), None)
 
     async def run(self) -> None:
         while True:

@@ -1,4 +1,4 @@
-"""Routes each alarm to the receivers that want it, and settles the alarms that a restart or a reload left open."""
+"""Routes each alarm to the receivers that want it, and settles the alarms that a restart left open."""
 
 import asyncio
 import logging
@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from stream_seg.clocks import steady, wall
-from stream_seg.events import RELOADED, Alarm, AnyEvent
+from stream_seg.events import Alarm, AnyEvent
 from stream_seg.journal.format import from_timestamp, to_timestamp
 from stream_seg.journal.state import state_file
 from stream_seg.sinks.base import GRACE_SECONDS, Hub, Sink, SourceStatus
@@ -62,12 +62,6 @@ class Notifier(Sink):
         if not isinstance(event, Alarm):
             return
         key = f"{event.source}/{event.alarm}"
-        if not event.active and event.detail == RELOADED and key in self._open:
-            # The fault may well be there still, so the all-clear waits, as it does after a restart.
-            self._inherited[key] = steady()
-            for courier in self._couriers.values():
-                courier.stop_reminding(event)
-            return
         known, confirmed = self._open.pop(key, _Open(event)), key in self._inherited
         if confirmed:
             del self._inherited[key]

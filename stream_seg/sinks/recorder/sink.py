@@ -95,7 +95,8 @@ class Recorder(Sink):
             self._writer.put(self._take(event.source), start)
 
     def on_source_removed(self, source: SourceStatus) -> None:
-        self._alarms.pop(source.name, None)
+        if ALARM not in source.alarms:
+            self._alarms.pop(source.name, None)
         self._finders.pop(source.name, None)
         if take := self._takes.pop(source.name, None):
             self._writer.put(take, None)

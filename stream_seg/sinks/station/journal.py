@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from stream_seg.audio import Chunk
 from stream_seg.clocks import steady, wall
 from stream_seg.errors import OutputError
@@ -129,6 +131,9 @@ class Journal(Sink):
         self._queue(Mark("start", to_timestamp(_now(source)), source.name))
         self._loudness[source.name] = LoudnessLog(source, lambda loudness: self._note_loudness(source, loudness))
         self.on_source_state(source)
+        # A reader begins afresh at each `start`, so it is told again of the alarms that outlast a reload.
+        for alarm in filter(self._is_wanted, source.alarms.values()):
+            self._queue(replace(alarm, time=0.0, decided=0.0, duration=0.0, timestamp=to_timestamp(source.epoch)))
         if self._clipper:
             self._clipper.take_up(source)
 
