@@ -1,95 +1,18 @@
-"""The as-run log of journals whose truth is known, written line by line as a run would."""
+"""The as-run log of journals whose truth is known."""
 
-import math
 import time
-from datetime import UTC, datetime
+from datetime import UTC
 from itertools import pairwise
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import pytest
 
-from stream_seg.config.station import JournalSettings
-from stream_seg.events import Alarm, Boundary, Content, Gap, Item, Known, Score, Title
-from stream_seg.journal.as_run import as_run
+from stream_seg.events import Alarm, Content, Gap, Item, Known, Title
 from stream_seg.journal.as_run_csv import to_csv
-from stream_seg.journal.format import Mark, to_timestamp
 from stream_seg.journal.links import Links
 from stream_seg.journal.page.page import Page
-from stream_seg.journal.sessions import read_sessions
 from stream_seg.journal.summary import Target, summarise, together
-from stream_seg.journal.writer import JournalWriter
-
-HOUR, DAY = 3_600, 86_400
-MIDNIGHT = datetime(2024, 3, 14, tzinfo=UTC).timestamp()
-
-
-class Run:
-    """One process and one source. Times are seconds after MIDNIGHT."""
-
-    def __init__(self, folder, monkeypatch, began, burst=0):
-        self._writer, self._monkeypatch = JournalWriter(folder, JournalSettings(), "node"), monkeypatch
-        self.now, self.time, self.epoch = began, 0.0, began
-        self._write(Mark("start", self._stamp(), "one"))
-        self.state("listening")
-        self.time, self.epoch = burst, began - burst
-        self.state("listening")
-
-    def _stamp(self):
-        return to_timestamp(MIDNIGHT + self.now)
-
-    def _write(self, record):
-        with self._monkeypatch.context() as patch:
-            patch.setattr("time.time", lambda: MIDNIGHT + self.now)
-            self._writer.write([record])
-
-    def state(self, state, cause=""):
-        self._write(Mark("state", self._stamp(), "one", state, cause, {"one": self.time}, MIDNIGHT + self.epoch))
-
-    def wait(self, seconds, heard=False):
-        for passed in [600] * (seconds // 600) + [seconds % 600]:
-            self.now, self.time = self.now + passed, self.time + passed * heard
-            self._write(Mark("alive", self._stamp(), heard={"one": self.time}))
-
-    def hear(self, seconds):
-        self.wait(seconds, heard=True)
-
-    def event(self, kind, /, at=None, **fields):
-        at = self.time if at is None else at
-        stamp = to_timestamp(MIDNIGHT + self.epoch + at)
-        self._write(kind(source="one", time=at, decided=max(at, self.time), timestamp=stamp, **fields))
-
-    def boundary(self):
-        self.event(Boundary, id="", strength=1, score=Score(0, 0, 0), kind="change", label="A", repeat=False)
-
-    def step(self, seconds):
-        self._write(Mark("clock_step", self._stamp(), seconds=seconds))
-        self.now, self.epoch = self.now + seconds, self.epoch + seconds
-
-    def stop(self):
-        self._write(Mark("stop", self._stamp(), "one", heard={"one": self.time}))
-
-
-@pytest.fixture
-def begin(tmp_path, monkeypatch):
-    runs = []
-
-    def begin(began=12 * HOUR, **options):
-        runs.append(Run(tmp_path, monkeypatch, began, **options))
-        return runs[-1]
-
-    yield begin
-    for run in runs:
-        run._writer.close()
-
-
-@pytest.fixture
-def logs(tmp_path):
-    def logs(start=-MIDNIGHT, end=math.inf):
-        span = MIDNIGHT + start, MIDNIGHT + end
-        return as_run(read_sessions(tmp_path, *span), *span)
-
-    return logs
+from tests.station.journal_run import DAY, HOUR, MIDNIGHT
 
 
 def to_page(logs):
@@ -319,46 +242,6 @@ def test_a_spot_in_the_audio_that_a_server_repeats_after_a_restart_counts_once(b
     assert together(summarise(log, "day", UTC)).plays == {("whole", "spot"): 1}
 
 
-def test_a_summary_cuts_shares_and_outages_at_the_hour_and_counts_plays_where_they_begin(begin, logs):
-    run = begin(HOUR // 2)
-    run.event(Content, content="speech")
-    run.hear(900)
-    run.boundary()
-    run.event(Content, content="music")
-    run.event(Title, title="Song")
-    run.hear(840)
-    run.event(Alarm, alarm="loop", active=True, duration=20)
-    run.hear(90)
-    run.event(Alarm, alarm="loop", active=False, duration=90)
-    run.hear(30)
-    run.stop()
-    run = begin(HOUR + 70)
-    run.event(Title, title="Song")
-    run.hear(40)
-    assert [
-        (hour.monitored_seconds, dict(hour.content_seconds), hour.outages, hour.outage_seconds, hour.alarms, hour.plays)
-        for hour in summarise(*logs(), "hour", UTC)
-    ] == [(1_800, {"speech": 900, "music": 900}, 1, 60, 1, {("title", "Song"): 1}), (100, {"music": 60}, 0, 30, 0, {})]
-
-
-@pytest.mark.parametrize(("detail", "count"), [("the source was reloaded", 1), ("", 2)])
-def test_a_fault_that_a_reload_ended_in_an_older_journal_counts_once(begin, logs, detail, count):
-    run = begin(0)
-    run.hear(100)
-    run.event(Alarm, alarm="tone", active=True, duration=20)
-    run.hear(60)
-    run.event(Alarm, alarm="tone", active=False, duration=60, detail=detail)
-    run.stop()
-    run.time, run.epoch = 0.0, run.now
-    run._write(Mark("start", run._stamp(), "one"))
-    run.state("listening")
-    run.hear(1)
-    run.event(Alarm, alarm="tone", active=True, duration=20)
-    run.hear(40)
-    total = together(summarise(*logs(), "hour", UTC))
-    assert (total.alarms, total.outages, total.outage_seconds) == (count, count, 100)
-
-
 @pytest.mark.parametrize(("joined", "titles"), [("music", ["Song", ""]), ("speech", ["", "Song"])])
 def test_a_title_found_on_connecting_stays_with_the_song_that_is_playing(begin, logs, joined, titles):
     run = begin(0)
@@ -370,36 +253,3 @@ def test_a_title_found_on_connecting_stays_with_the_song_that_is_playing(begin, 
     run.event(Content, content="music")
     run.hear(100)
     assert [row.title for row in logs()[0].rows if row.kind == "item"] == titles
-
-
-@pytest.mark.parametrize(("stopped", "healthy", "count"), [(20, 0, 1), (HOUR, 0, 2), (20, 300, 2)])
-def test_a_fault_that_outlasts_a_restart_counts_once(begin, logs, stopped, healthy, count):
-    run = begin(0)
-    run.hear(100)
-    run.event(Alarm, alarm="tone", active=True, duration=20)
-    run.hear(60)
-    run = begin(160 + stopped)
-    run.hear(healthy + 1)
-    run.event(Alarm, alarm="tone", active=True, duration=20)
-    run.hear(40)
-    total = together(summarise(*logs(), "hour", UTC))
-    assert (total.alarms, total.outages, total.outage_seconds) == (count, count, 100)
-
-
-@pytest.mark.parametrize(
-    ("zone", "day", "hours"), [("Europe/Berlin", 17, 23), ("Europe/Berlin", 227, 25), ("Asia/Kolkata", 17, 24)]
-)
-def test_hours_and_days_are_those_of_the_zone(begin, logs, zone, day, hours):
-    begin((day - 1) * DAY).hear(2 * DAY + HOUR)
-    (log,), zone = logs(), ZoneInfo(zone)
-    assert summarise(log, "day", zone)[1].heard_seconds == hours * HOUR
-    inner = summarise(log, "hour", zone)[1:-1]
-    assert {(datetime.fromtimestamp(hour.start, zone).minute, hour.heard_seconds) for hour in inner} == {(0, HOUR)}
-
-
-def test_an_hour_that_the_clock_passed_twice_has_both(begin, logs):
-    run = begin(0)
-    run.hear(2 * HOUR)
-    run.step(-HOUR)
-    run.hear(2 * HOUR)
-    assert [hour.heard_seconds for hour in summarise(*logs(), "hour", UTC)] == [HOUR, 2 * HOUR, HOUR]

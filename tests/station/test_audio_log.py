@@ -1,13 +1,9 @@
-"""The audio log, from a source's bytes to a clip. The audio is noise, so each moment is known by its sound."""
+"""The audio log, from a source's bytes to a clip."""
 
-import csv
-import ctypes
 import io
-import shlex
-import subprocess
 import time
 import unicodedata
-from datetime import UTC, datetime
+from datetime import datetime
 from types import SimpleNamespace
 
 import numpy as np
@@ -17,26 +13,19 @@ import soxr
 
 from stream_seg.audio import Chunk
 from stream_seg.clocks import wall
-from stream_seg.config.station import JournalSettings
-from stream_seg.events import Alarm
-from stream_seg.journal.format import Keeping, to_timestamp
-from stream_seg.journal.log.catalogue import logged_names
-from stream_seg.journal.log.clip import OUTPUTS, find_clip, playable
-from stream_seg.journal.log.hint import clip_command
-from stream_seg.journal.log.writer import LogWriter, pieces_of
+from stream_seg.journal.log.clip import find_clip, playable
+from stream_seg.journal.log.writer import pieces_of
 from stream_seg.journal.reader import read_events
 from stream_seg.sources.decode import decode_file
+from tests.station.audio_log import RATE, SOUND, TWO, Run, ffmpeg, files, moment, raw
 from tests.station.hub import play, until
 from tests.station.web import MP3_BYTES_PER_SECOND, encoded, listen, radio
 from tests.support import music
 from tests.support.held import held
 from tests.support.icecast import Encoder, Icecast
-from tests.support.programs import refusal, require, running_stream_seg, stream_seg, wait_until
-from tests.support.systems import WINDOWS
+from tests.support.programs import running_stream_seg, wait_until
 
-RATE = 48_000
-TWO = datetime(2026, 3, 14, 14, tzinfo=UTC).timestamp()
-SOUND = soxr.resample(music.noise(20, rate=4_000), 4_000, RATE).astype(np.float32)
+pytestmark = pytest.mark.usefixtures("zone")
 CODED = {
     "mp3": ("mp3", ".mp3"),
     "mp2": ("mp2", ".mp2"),
@@ -51,73 +40,15 @@ CODED = {
 }
 
 
-@pytest.fixture(autouse=True)
-def zone(monkeypatch):
-    apply = ctypes.cdll.ucrtbase._tzset if WINDOWS else time.tzset
-
-    def zone(name):
-        if WINDOWS and name != "UTC":
-            pytest.skip("Windows gives a process no time zone by its name")
-        monkeypatch.setenv("TZ", name)
-        apply()
-
-    zone("UTC")
-    yield zone
-    monkeypatch.undo()
-    apply()
-
-
-def ffmpeg(*arguments, **options):
-    call = [require("ffmpeg", "ffmpeg"), "-v", "error", *map(str, arguments)]
-    return subprocess.run(call, check=True, capture_output=True, **options)
-
-
 def coded(path, codec, seconds=8):
     ffmpeg("-f", "f32le", "-ar", RATE, "-i", "-", "-t", seconds, "-ac", 2, "-c:a", codec, path, input=SOUND.tobytes())
     return path
-
-
-def raw(since, until):
-    return [
-        Chunk(SOUND[start : start + RATE // 2, None], RATE) for start in range(since * RATE, until * RATE, RATE // 2)
-    ]
-
-
-class Run:
-    def __init__(self, folder, began, form="flac", name="0000abcd", source="one"):
-        self.writer = LogWriter(folder, "node", form, lambda: Keeping(90, 1e9, name))
-        self.epoch, self.time, self.source = began, 0.0, source
-
-    def hear(self, chunks):
-        for chunk in chunks:
-            timed = Chunk(chunk.samples, chunk.rate, chunk.layout, self.time, chunk.packets)
-            for piece in pieces_of(self.source, timed, self.epoch + self.time, ()):
-                while piece:
-                    piece = self.writer.write(piece)
-            self.time += chunk.seconds
-        return self
-
-    def stop(self):
-        self.writer.finish(self.source)
-
-
-def files(folder):
-    return [path for _, path in sorted(logged_names(folder), key=lambda entry: entry[0].number)]
 
 
 def cut(folder, start, seconds):
     data, _ = playable(folder, "one", start, seconds)
     samples, rate = soundfile.read(io.BytesIO(data), always_2d=True)
     return soxr.resample(samples[:, 0], rate, RATE)
-
-
-def moment(samples, at=0.0, sound=SOUND):
-    """The second of `sound` that `samples` have at their second `at`."""
-    probe = samples[round(at * RATE) :][: RATE // 4]
-    sound, probe = (soxr.resample(each, RATE, 8_000) for each in (sound, probe))
-    size = (len(sound) + len(probe)) // 2 * 2
-    likeness = np.fft.irfft(np.fft.rfft(sound, size) * np.fft.rfft(probe, size).conj())
-    return np.argmax(likeness) / 8_000
 
 
 @pytest.mark.parametrize("form", CODED)
@@ -316,81 +247,6 @@ def test_a_log_whose_names_macos_has_decomposed_is_found(tmp_path):
     for path in list(tmp_path.rglob("*K*ln*")):
         path.rename(path.with_name(unicodedata.normalize("NFD", path.name)))
     assert find_clip(tmp_path, "Köln", TWO, TWO + 1).seconds == pytest.approx(0.5)
-
-
-def test_the_command_knows_a_source_by_its_name_and_not_by_that_of_its_files(tmp_path):
-    Run(tmp_path, TWO, source="Radio One").hear(raw(0, 2)).stop()
-    call = ["clip", tmp_path, "--from", "2026-03-14T14:00Z", "--to", "+1s", "-o"]
-    assert stream_seg(*call, tmp_path / "a.wav").stderr == ""
-    assert soundfile.info(tmp_path / "a.wav").duration == pytest.approx(1, abs=0.01)
-    assert "did you mean 'Radio One'" in refusal(*call, tmp_path / "b.wav", "--source", "Radio-One")
-    Run(tmp_path, TWO, name="00000002", source="Jazz: 24").hear(raw(0, 1)).stop()
-    assert "has Jazz: 24, Radio One" in refusal(*call, tmp_path / "b.wav")
-
-
-def test_the_command_writes_each_format_and_names_mistakes(tmp_path):
-    assert "log_audio = true" in refusal("clip", tmp_path, "--from", "1h", "--to", "now", "-o", tmp_path / "a.mp3")
-    Run(tmp_path, TWO).hear(raw(0, 4)).stop()
-    for suffix in OUTPUTS:
-        find_clip(tmp_path, "one", TWO + 1, TWO + 3).write(tmp_path / f"a{suffix}", suffix)
-        samples = np.frombuffer(ffmpeg("-i", tmp_path / f"a{suffix}", "-f", "f32le", "-").stdout, np.float32)
-        assert (moment(samples, 0.5), len(samples) / RATE) == pytest.approx((1.5, 2), abs=0.03)
-    call = ["clip", tmp_path, "--to", "+90s", "--from"]
-    assert "--force" in refusal(*call, "2026-03-14 14:00", "-o", tmp_path / "a.wav")
-    out = ["-o", tmp_path / "b.WAV"]
-    assert "did you mean 'one'" in refusal(*call, "2026-03-14 14:00", *out, "--source", "on")
-    assert "from 2026-03-14 14:00:00 to 2026-03-14 14:00:04" in refusal(*call, "2026-03-14 15:00", *out)
-    settings = JournalSettings(path=str(tmp_path), log_audio=True)
-    fields = {"time": 0, "decided": 0, "duration": 20, "timestamp": to_timestamp(TWO + 2)}
-    command = clip_command(settings, Alarm(source="one", alarm="noise", active=True, **fields))
-    done = stream_seg(*shlex.split(command.replace("\\", "/"))[1:], cwd=tmp_path)
-    assert "begins at 2026-03-14 14:00:00" in done.stderr
-    assert (tmp_path / "one-noise-2026-03-14T140002.mp3").exists()
-
-
-@pytest.fixture
-def archive(tmp_path):
-    """A report on 20 s from just before two o'clock, with dead air from second 12 on."""
-
-    def archive(name="old.mp3", codec="mp3"):
-        music.encode(tmp_path / name, np.where(np.arange(len(SOUND)) < 12 * RATE, SOUND, 0), codec, RATE)
-        (tmp_path / "s.toml").write_text('[journal]\npath = "j"\nlog_audio = true\n[alarms]\ndead_air_seconds = 3')
-        flags = ["--config", tmp_path / "s.toml", "--preset", "broadcast", "--broker", "none", "--fast"]
-        done = stream_seg("run", tmp_path / name, *flags, "--start", "14 March 2026 13:59:55")
-        assert (done.returncode, done.stderr) == (0, "")
-        return tmp_path / "j"
-
-    return archive
-
-
-def test_an_archive_is_journalled_from_its_start_and_each_row_links_to_its_moment(tmp_path, archive):
-    stream_seg("report", archive(), "--on", "2026-03-14 14:00:10", "-o", tmp_path / "r.csv")
-    rows = list(csv.DictReader((tmp_path / "r.csv").read_text().splitlines()))
-    assert sorted(row["type"] for row in rows) == ["alarm", "item"]
-    alarm = next(row for row in rows if row["type"] == "alarm")
-    assert (alarm["start"], alarm["what"]) == ("2026-03-14 14:00:07+00:00", "dead_air")
-    path, position = alarm["audio"].replace("%2B", "+").split("#t=")
-    assert (tmp_path / path, float(position)) == (files(tmp_path / "j")[1], pytest.approx(2, abs=0.2))
-    assert "--fast" in refusal("run", tmp_path / "old.mp3", "--start", "yesterday")
-    assert "and now" in refusal("run", tmp_path / "old.mp3", "--start", "tomorrow", "--fast")
-
-
-@pytest.mark.parametrize(
-    ("name", "codec"), [("a.mp3", "mp3"), ("a.aac", "aac"), ("a.opus", "libopus"), ("a.flac", "flac")]
-)
-def test_a_click_on_the_timeline_plays_that_moment(tmp_path, archive, page, name, codec):
-    stream_seg("report", archive(name, codec), "-o", tmp_path / "a page.html")
-    page.goto((tmp_path / "a page.html").as_uri())
-    page.locator("audio").evaluate("audio => audio.onseeked = () => window.sought = [audio.src, audio.currentTime]")
-    strip = page.locator(".strip")
-    strip.click(position={"x": strip.bounding_box()["width"] * 0.4, "y": 5})
-    page.locator("output", has_text="a · 14:00:04").wait_for()
-    source, position = page.evaluate("window.sought")
-    assert ("T140000" in source, position) == (True, pytest.approx(3, abs=0.3))
-    page.locator("a.play").first.click()
-    page.locator("output", has_text="13:59:5").wait_for()
-    page.locator("audio").evaluate("audio => audio.playbackRate = 8")
-    page.locator("output", has_text="14:00:0").wait_for()
 
 
 def test_a_killed_run_leaves_its_stations_audio_at_the_right_time(tmp_path):
