@@ -6,12 +6,11 @@ import re
 import subprocess
 from contextlib import contextmanager
 
-import psutil
 import pytest
 
 from stream_seg.events import Alarm
 from tests.support import music
-from tests.support.console import ask_to_end
+from tests.support.console import ask_to_end, interpreter
 from tests.support.programs import free_port, refusal, require, running_stream_seg, stream_seg, wait_until
 from tests.support.relay import linux_paths
 from tests.support.servers import Mosquitto, mosquitto_pub, mosquitto_sub
@@ -89,11 +88,11 @@ def test_after_an_outage_boundaries_come_late_states_return_and_no_cue_is_stale(
         getattr(mosquitto, fault)()
         program.said("lost the MQTT broker")
         feed_the_rest(program)
-        psutil.Process(program.process.pid).suspend()  # until the subscriber is back
+        interpreter(program.process).suspend()  # until the subscriber is back
         mosquitto.kill()
         mosquitto.start()
         with mosquitto_sub(mosquitto.port) as subscriber:
-            psutil.Process(program.process.pid).resume()
+            interpreter(program.process).resume()
             wait_until(lambda: len(subscriber.events("/boundary")) == len(CHANGES) and subscriber.events("/segments"))
     assert subscriber.events("/boundary") == [event | {"late": True} for event in program.events("boundary")]
     assert program.events("cue")

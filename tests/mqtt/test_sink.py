@@ -169,8 +169,8 @@ def with_our_settings(folder, *own_files):
     (included := folder / "conf.d").mkdir()
     (included / "stream-seg.conf").write_text((files("stream_seg.configs") / "mosquitto.conf").read_text())
     for name, text in own_files:
-        (included / name).write_text(text)
-    (folder / "main.conf").write_text(f"user {getpass.getuser()}\ninclude_dir {included}\n")
+        (included / name).write_text(linux_paths(text))
+    (folder / "main.conf").write_text(linux_paths(f"user {getpass.getuser()}\ninclude_dir {included}\n"))
     return [require("mosquitto", "mosquitto"), "-c", folder / "main.conf"]
 
 

@@ -5,6 +5,7 @@ import asyncio
 import msgspec
 
 from stream_seg.config.load import load_settings
+from stream_seg.event_loop import new_loop
 from stream_seg.events import Alarm
 from stream_seg.pipeline import Pipeline
 from stream_seg.sinks import station
@@ -26,7 +27,8 @@ def play(script, *, names=("one",), fast=False, **tables):
 
         await hub.run(begin)
 
-    asyncio.run(main())
+    with asyncio.Runner(loop_factory=new_loop) as runner:
+        runner.run(main())
 
 
 async def until(condition):

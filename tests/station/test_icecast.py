@@ -10,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from stream_seg.journal.format import from_timestamp
 from tests.station.web import MP3_BYTES_PER_SECOND, encoded
+from tests.support.console import ask_to_end
 from tests.support.icecast import Encoder, Icecast
 from tests.support.programs import free_port, running_stream_seg, stream_seg, wait_until
 from tests.support.servers import mosquitto_sub
@@ -98,7 +99,7 @@ def test_monitoring_outlasts_its_servers(tmp_path, mosquitto):
             assert json.loads(get(port, "/health")[1])["alarms"] == {"gone": ["offline"]}
             paths = ["/health", "/health?strict", "/health?source=steady", "/health?source=typo"]
             assert [get(port, path)[0] for path in paths] == [200, 503, 200, 404]
-            run.process.terminate()
+            ask_to_end(run.process)
             assert run.wait(20) == 0
     assert not run.events("gap", source="steady") + run.events("alarm", source="steady")
     assert stream_seg("report", "--source", "shaky").stdout.count(",offline,") == 2

@@ -13,6 +13,7 @@ from stream_seg.sources.base import StreamTitle
 from stream_seg.sources.decode import read_chunks
 from tests.station.web import MP3_BYTES_PER_SECOND, Web, encoded, listen, radio, send_file, source, status, with_titles
 from tests.support import music
+from tests.support.console import ask_to_end
 from tests.support.programs import free_port, refusal, require, running_stream_seg, wait_until
 
 
@@ -131,7 +132,7 @@ def test_a_server_that_sends_two_seconds_and_hangs_is_offline_by_the_clock(web, 
     with running_stream_seg("run", web.url, *flags) as run:
         assert wait_until(lambda: run.events("alarm", alarm="offline", active=True))[0]["duration"] >= 1
         wait_until(lambda: web.count("/") == 2)
-        run.process.terminate()
+        ask_to_end(run.process)
         assert run.wait(10) == 0
     assert any("sent nothing for 5 s" in line for line in run.stderr)
     assert not run.events(alarm="offline", active=False)

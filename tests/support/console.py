@@ -30,14 +30,22 @@ def ask_to_reload(process, config):
     stream_seg("reload", "--config", config) if WINDOWS else process.send_signal(signal.SIGHUP)
 
 
+def interpreter(process):
+    """The process in which Python runs. On Windows, a virtual environment's python.exe only launches it."""
+    started = psutil.Process(process.pid)
+    if not WINDOWS or sys.prefix == sys.base_prefix:
+        return started
+    # Not by `name`, which fails under Wine. The other child is the console's host.
+    (python,) = (child for child in started.children() if child.cmdline()[1:] == started.cmdline()[1:])
+    return python
+
+
 def deliver(process, event):
     """Deliver an event as a console does: on a new thread in that process. No call makes a console send CLOSE."""
-    kernel32, target = ctypes.WinDLL("kernel32", use_last_error=True), psutil.Process(process.pid)
-    if sys.prefix != sys.base_prefix:  # a virtual environment's python.exe only launches the real one
-        (target,) = (child for child in target.children() if child.name().lower().startswith("python"))
+    kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
     kernel32.OpenProcess.restype = kernel32.CreateRemoteThread.restype = wintypes.HANDLE
     all_access = 0x1FFFFF
-    handle = wintypes.HANDLE(kernel32.OpenProcess(all_access, False, target.pid))
+    handle = wintypes.HANDLE(kernel32.OpenProcess(all_access, False, interpreter(process).pid))
     routine = ctypes.cast(ctypes.WinDLL("kernelbase").CtrlRoutine, ctypes.c_void_p)
     if not (thread := kernel32.CreateRemoteThread(handle, None, None, routine, ctypes.c_void_p(event), 0, None)):
         raise ctypes.WinError(ctypes.get_last_error())
