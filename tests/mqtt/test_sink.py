@@ -4,6 +4,7 @@ import asyncio
 import getpass
 import ssl
 import subprocess
+import time
 from contextlib import asynccontextmanager
 from importlib.resources import files
 from types import SimpleNamespace
@@ -32,6 +33,7 @@ async def publishing(settings, fast=False):
         source.clock.set(event.decided + late_seconds)
         sink.on_event(event)
 
+    await sink.start()
     task = asyncio.create_task(sink.run())
     try:
         await until(lambda: sink.outputs[0].detail != "connecting")
@@ -138,6 +140,16 @@ async def test_a_frozen_broker_is_not_said_to_refuse_anything(mosquitto):
     mosquitto.freeze()
     async with publishing(f"broker = '{mosquitto.url}'\nkeepalive_seconds = 1") as (status, _):
         assert "no MQTT broker answers" in status.detail
+
+
+async def test_a_slow_process_does_not_lose_its_embedded_broker():
+    async with publishing("broker = 'embedded'\nembedded_port = 0\nkeepalive_seconds = 1", fast=True) as (status, send):
+        await until(lambda: status.healthy)
+        send(boundary(1))
+        for _ in range(5):
+            time.sleep(0.6)  # noqa: ASYNC251 - each turn of the loop takes this long
+            await asyncio.sleep(0)
+    assert (status.sent, status.dropped) == (1, 0)
 
 
 async def test_a_ca_from_mosquittos_manual_is_trusted_where_python_checks_strictly(tmp_path, monkeypatch):

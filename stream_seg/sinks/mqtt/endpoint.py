@@ -45,10 +45,13 @@ class _Client(aiomqtt.Client):
 
 class Endpoint:
     def __init__(self, settings: MqttSettings) -> None:
-        url = parse_broker("mqtt://127.0.0.1" if settings.broker == "embedded" else settings.broker or DEFAULT_BROKER)
+        is_embedded = settings.broker == "embedded"
+        url = parse_broker("mqtt://127.0.0.1" if is_embedded else settings.broker or DEFAULT_BROKER)
         secure = url.scheme == "mqtts"
         self.host, self.port = str(url.hostname), url.port or (8883 if secure else 1883)
-        self.timeout_seconds = self._keepalive_seconds = settings.keepalive_seconds
+        # The embedded broker shares our event loop, so it is slow only when we are, and is never lost.
+        self._keepalive_seconds = _LONGEST_TIMEOUT_SECONDS if is_embedded else settings.keepalive_seconds
+        self.timeout_seconds = self._keepalive_seconds
         self._hangs_up = True  # as far as is known
         self._username = unquote(url.username or "") or settings.username or os.environ.get(USERNAME_VARIABLE)
         self._password = unquote(url.password or "") or read_secret(settings.password_file, PASSWORD_VARIABLE)
