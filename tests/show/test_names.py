@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from stream_seg import events
 from stream_seg.analysis.known import Mark
 from stream_seg.sinks.show.checks import unknown_names
-from tests.show.stage import cue, settings_from, staged, until
-from tests.show.test_rules import config, fired, rule
+from tests.show.stage import boundary, cue, settings_from, staged, until, upcoming
+from tests.show.test_rules import config, fired, rule, tick
 
 SETLIST = [
     SimpleNamespace(name="01 Night Drive", marks=[Mark(0, ""), Mark(10, "Verse 1"), Mark(20, "Chorus")]),
@@ -48,6 +48,42 @@ async def test_a_songs_start_is_named_without_its_track_number():
 async def test_a_numbered_section_with_a_rule_of_its_own_gets_only_that(song, expected):
     own = rule('name = "chorus 2"', 'recording = "Night Drive"', sends="own")
     assert await fired(config(own, rule('name = "chorus"', sends="any")), section("Chorus 2", song)) == [expected]
+
+
+LOOKS = 'looks.idle = { topic = "t", payload = "idle" }'
+OWN = 'recording = "Night Drive"\nname = "chorus"'
+
+
+def chorus(song="01 Night Drive"):
+    foreseen, cued, confirmed = (replace(each(10), name="Chorus", recording=song) for each in (upcoming, cue, boundary))
+    return [foreseen, tick(10.1), cued, confirmed]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("own", "general", "output", "expected"),
+    [
+        ("", 'name = "chorus"', LOOKS, "own"),
+        ("", 'recording = "Night Drive"', LOOKS, "own"),
+        ('on = "cue"', 'name = "chorus"', LOOKS, "own"),
+        ('on = "upcoming"', 'name = "chorus"', LOOKS, "own"),
+        ("", 'name = "chorus"\non = ["upcoming", "cue"]', LOOKS, "own"),
+        ('group = "looks"', 'name = "chorus"\ngroup = "looks"', "", "own"),
+        ('tier = "peak"', 'name = "chorus"', LOOKS, "any"),
+        ('kind = "break"', 'name = "chorus"', LOOKS, "any"),
+        ("", 'name = "chorus"\ngroup = "smoke"', LOOKS, "any own"),
+        ("", 'kind = "drop"', LOOKS, "any own"),
+        ("", 'name = "chorus"', "", "any own"),
+    ],
+)
+async def test_a_songs_own_rule_for_a_section_wins(own, general, output, expected, order):
+    rules = [rule(OWN, own, sends="own"), rule(general, sends="any")][::order]
+    assert await fired(config(*rules, output=output), *chorus()) == expected.split()
+
+
+async def test_other_songs_keep_the_general_rule():
+    text = config(rule(OWN, sends="own"), rule('name = "chorus"', sends="any"), output=LOOKS)
+    assert await fired(text, *chorus("Café Blå")) == ["any"]
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,11 @@ def is_for_recording(rule: RuleSettings, recording: str) -> bool:
     return rule.recording is None or not folded_names(rule.recording).isdisjoint(recording_spellings(recording))
 
 
+def is_for_one_section(rule: RuleSettings) -> bool:
+    """Of one song, where other rules may be for every chorus or for the whole song."""
+    return bool(rule.name and rule.recording)
+
+
 class Names:
     """Those in one output's rules. A rule for `chorus` takes `Chorus 2`, unless that has a rule of its own."""
 

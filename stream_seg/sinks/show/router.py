@@ -20,7 +20,7 @@ from stream_seg.sinks.show.checks import idle_rules, unknown_names
 from stream_seg.sinks.show.director import LOOK_OF_KIND, Director
 from stream_seg.sinks.show.looks import Look, Looks, StateLooks
 from stream_seg.sinks.show.metronome import BEAT_LATE_SECONDS, Metronome
-from stream_seg.sinks.show.names import Names
+from stream_seg.sinks.show.names import Names, is_for_one_section
 from stream_seg.sinks.show.output import Output
 from stream_seg.sinks.show.rule import Rule, RuleRunner
 from stream_seg.sinks.show.situation import Situation
@@ -44,6 +44,8 @@ class _Lane:
         self._metronome = Metronome(self.timeline, output.settings.lead_seconds, self._play_beat)
         self._situation = Situation()
         self._runners = [RuleRunner(rule, source, self.timeline, self._metronome, self._situation) for rule in rules]
+        for runner in self._runners:
+            runner.give_way_among(self._runners)
         self._director, self._looks = Director(self._situation), looks
         looks.stand_ins[source.name] = self._own_look
         self._messages = {
@@ -209,6 +211,7 @@ class Router(Sink):
             for name in {rule.group for rule in rules} - {None}
         }
         names = Names(rules)
+        rules = sorted(rules, key=is_for_one_section)  # where several fire, the desk ends on the song's own look
         return [
             Rule(
                 rule,

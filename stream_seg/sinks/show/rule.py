@@ -12,7 +12,7 @@ from stream_seg.events import AnyEvent, Beat, Boundary, Cancel, Content, Cue, En
 from stream_seg.sinks.base import SourceStatus
 from stream_seg.sinks.show.looks import Look, Looks
 from stream_seg.sinks.show.metronome import Metronome
-from stream_seg.sinks.show.names import Names, folded_names, recording_spellings
+from stream_seg.sinks.show.names import Names, folded_names, is_for_one_section, recording_spellings
 from stream_seg.sinks.show.output import Output
 from stream_seg.sinks.show.scenes import Choice, Scenes
 from stream_seg.sinks.show.situation import Situation
@@ -36,6 +36,12 @@ class Rule:
     @property
     def is_by_name(self) -> bool:
         return bool(self.settings.name or self.settings.recording)
+
+    def gives_way_to(self, other: "Rule") -> bool:
+        """Only where their actions are known to replace each other. Elsewhere, one may be smoke and the other a look."""
+        mine, theirs = self.settings, other.settings
+        are_looks = mine.group == theirs.group and bool(mine.group is not None or self.output.settings.looks)
+        return are_looks and self.is_by_name and is_for_one_section(theirs) and not is_for_one_section(mine)
 
     def caption(self, event: AnyEvent, fields: Fields) -> str:
         """What the live page calls a firing. Those of every beat or bar, or beside an output's looks, would bury it."""
@@ -113,6 +119,11 @@ class RuleRunner:
         self._changes: dict[str, _Firing] = {}  # by id
         self._last_fired = -math.inf
         self._last_test: _Firing | None = None
+        self._rivals: list[RuleRunner] = []
+
+    def give_way_among(self, runners: Sequence["RuleRunner"]) -> None:
+        if self._rule.is_by_name:
+            self._rivals = [runner for runner in runners if self._rule.gives_way_to(runner._rule)]
 
     def on_event(self, event: AnyEvent) -> None:
         # A look that can be sent again is followed through a mute, and held back until its end.
@@ -192,7 +203,18 @@ class RuleRunner:
             firing.waiting = False
 
     def _passes(self, event: AnyEvent) -> bool:
-        return self._rule.passes(event) and self._situation.suits(self._settings)
+        if not (self._rule.passes(event) and self._situation.suits(self._settings)):
+            return False
+        return not (
+            isinstance(event, Upcoming | Cue | Boundary) and any(rival._claims(event) for rival in self._rivals)
+        )
+
+    def _claims(self, change: Upcoming | Cue | Boundary) -> bool:
+        """Whether the rule has fired for the change, or will by the time that it happens."""
+        if (firing := self._changes.get(change.id)) and not firing.waiting:
+            return firing.look is not None or firing.muted
+        is_awaited = firing is not None or (isinstance(change, Upcoming) and "cue" in listed(self._settings.on))
+        return (is_awaited or self._rule.is_on(change)) and self._passes(change)
 
     def _on_change(self, event: Upcoming | Cue | Boundary, muted: bool) -> None:
         earlier = self._changes.get(event.id)
