@@ -1,6 +1,7 @@
 """The six looks of an output, and the conditions of rules."""
 
 import asyncio
+from itertools import groupby
 
 import pytest
 from msgspec.structs import replace
@@ -40,6 +41,70 @@ def looks(names=SIX):
 )
 async def test_the_look_follows_the_night(happenings, expected):
     assert await fired(looks(), *SONG, *happenings) == ["calm", *expected.split()]
+
+
+def ended(time, position=200):
+    fields = {"name": "Night Drive", "active": False, "position": position, "length": 200, "speed": 1, "confidence": 1}
+    return events.Known(source="deck", time=time, decided=time, **fields)
+
+
+def beat(time, confidence):
+    return replace(beats(time, 1)[0], confidence=confidence)
+
+
+def marked(change):
+    return replace(change, recording="Night Drive", name="verse")
+
+
+BREAK = boundary(10, kind="break")
+
+
+@pytest.mark.parametrize(
+    ("happenings", "expected"),
+    [
+        ([content(8, "noise"), energy(9, 0), cue(10, kind="silence"), energy(11, 0)], "idle"),
+        ([ended(7), cue(10, kind="break"), energy(12, 0.08), BREAK, content(15, "speech")], "idle talk"),
+        ([ended(7), cue(10, kind="break"), energy(12, 0.3), content(14, "applause"), energy(14, 0)], "talk"),
+        ([ended(9), cue(10, kind="silence")], "idle"),
+        ([beat(12, 0.95), BREAK, energy(14, 0.3), content(15, "applause"), energy(15, 0)], "talk"),
+        ([beat(12, 0.95), energy(12, 0.04), BREAK, content(14, "silence"), energy(18, 0.02)], "idle"),
+    ],
+)
+async def test_the_end_of_a_song_or_of_a_noise_is_no_break(happenings, expected):
+    assert [look for look, _ in groupby(await fired(looks(), *SONG, *happenings))] == ["calm", *expected.split()]
+
+
+@pytest.mark.parametrize(
+    "happenings",
+    [
+        [beat(12, 1), BREAK],
+        [beat(12, 0.9), BREAK, energy(17, 0.3)],
+        [cue(10, kind="break"), beat(12, 0.9), BREAK],
+        [cue(10, kind="break"), energy(12, 0.05)],
+        [ended(7, position=100), cue(10, kind="break")],
+        [ended(7), cue(20, kind="break")],
+        [ended(7), beat(12, 0.9), marked(BREAK)],
+    ],
+)
+async def test_a_break_in_the_music_gets_its_look(happenings):
+    assert (await fired(looks(), *SONG, *happenings))[-1] == "break"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "on_the_mark", "a_bar_later"),
+    [
+        ([energy(8, 0.9)], 0.5, [], ["calm"]),
+        ([energy(8, 0.5)], 0.9, [], ["peak"]),
+        ([energy(8, 0.5)], 0.5, [], ["calm"]),
+        ([cue(6, "0"), energy(8, 0.9)], 0.5, [], ["calm"]),
+        ([cue(6, "0"), energy(8, 0.5)], 0.5, ["calm"], []),
+    ],
+)
+async def test_a_mark_does_not_get_the_old_sections_tier(before, after, on_the_mark, a_bar_later):
+    mark = [marked(cue(10, kind="change")), replace(before[-1], time=10.2, decided=10.2)]
+    earlier = await fired(looks(), *SONG, *before)
+    assert await fired(looks(), *SONG, *before, *mark) == earlier + on_the_mark
+    assert await fired(looks(), *SONG, *before, *mark, energy(12, after)) == earlier + on_the_mark + a_bar_later
 
 
 def chorus(change):

@@ -14,7 +14,19 @@ from stream_seg.audio import Chunk
 from stream_seg.commands import Command, Mute, Test
 from stream_seg.config.rules import EXAMPLES, RuleSettings, listed
 from stream_seg.errors import StreamSegError
-from stream_seg.events import AnyEvent, Beat, Boundary, Cancel, Content, Cue, Energy, LookName, Segments, Upcoming
+from stream_seg.events import (
+    AnyEvent,
+    Beat,
+    Boundary,
+    Cancel,
+    Content,
+    Cue,
+    Energy,
+    Known,
+    LookName,
+    Segments,
+    Upcoming,
+)
 from stream_seg.sinks.base import Hub, Sink, SourceStatus
 from stream_seg.sinks.show.checks import idle_rules, unknown_names
 from stream_seg.sinks.show.director import LOOK_OF_KIND, Director
@@ -71,6 +83,8 @@ class _Lane:
         self._situation.follow(event)
         if self._messages and isinstance(event, Directing):
             self._direct(event)
+        elif isinstance(event, Known):
+            self._director.follow(event)
         if isinstance(event, Beat):
             self._metronome.on_beat(event)
         else:

@@ -38,7 +38,7 @@ class Rule:
         return bool(self.settings.name or self.settings.recording)
 
     def gives_way_to(self, other: "Rule") -> bool:
-        """Only where their actions are known to replace each other. Elsewhere, one may be smoke and the other a look."""
+        """Only where their actions are known to replace each other. Elsewhere, one may be smoke and one a look."""
         mine, theirs = self.settings, other.settings
         are_looks = mine.group == theirs.group and bool(mine.group is not None or self.output.settings.looks)
         return are_looks and self.is_by_name and is_for_one_section(theirs) and not is_for_one_section(mine)

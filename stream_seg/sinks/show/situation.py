@@ -16,6 +16,7 @@ class Situation:
     energy: float | None = None
     tier: Tier | None = None
     bpm: float | None = None
+    beat_confidence: float | None = None  # of the last beat, however long ago
     has_new_tier: bool = False  # the last event brought it
     _energy_tier: Tier | None = None
     _beat_time: float = 0.0
@@ -32,7 +33,7 @@ class Situation:
             case Boundary() if event.energy is not None:
                 self.energy, self.tier = event.energy, event.tier
             case Beat():
-                self.bpm, self._beat_time = event.bpm, event.time
+                self.bpm, self.beat_confidence, self._beat_time = event.bpm, event.confidence, event.time
 
     def recall(self, event: AnyEvent) -> None:
         """Follow an event that the rules did not see. To them, the next tier is still a new one."""
