@@ -1,5 +1,7 @@
 """A broker inside the process, on loopback, for the demo and for a first try."""
 
+import asyncio
+from contextlib import suppress
 from typing import Any
 
 from amqtt.broker import Broker
@@ -9,6 +11,7 @@ from stream_seg import system
 from stream_seg.errors import OutputError
 
 HOST = "127.0.0.1"
+_STOPPING_SECONDS = 0.2
 
 
 class _Broker(Broker):  # type: ignore[misc]
@@ -16,6 +19,14 @@ class _Broker(Broker):  # type: ignore[misc]
         # amqtt calls this for each new client with every filter that anybody has used.
         if any(subscriber is session for subscriber, _ in self.subscriptions.get(subscription[0], ())):
             await super()._publish_retained_messages_for_subscription(subscription, session)
+
+    async def _stop_handler(self, handler: Any) -> None:
+        # Python 3.11's `wait_for` loses a cancellation that comes with a packet, and amqtt would then wait for ever.
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_STOPPING_SECONDS):
+                    await super()._stop_handler(handler)
+                return
 
 
 async def start_broker(port: int) -> tuple[Broker, int]:
