@@ -43,9 +43,21 @@ def test_a_pitch_ramp_is_followed_without_a_jump(rise):
     session = SteeredSession(beats).run(109)
     assert max(session.jumps) < 5
     assert max(abs(tempo - bpm(time)) for time, tempo, _ in session.rows[200:]) < 1.5
-    assert session.errors(beats, 5).max() < 0.035
-    assert np.mean(session.errors(beats, 5) < 0.02) > 0.95
+    assert session.errors(beats, 5).max() < 0.02
     assert abs(session.tempi(90) - 124 - rise).max() < 0.1
+
+
+@pytest.mark.parametrize("bpm", [66.0, 110.0])
+def test_a_band_that_sways_is_followed_without_a_sawtooth_in_the_tempo(bpm):
+    def swaying(time):
+        return bpm * (1 + 0.012 * np.sin(2 * np.pi * time / 15))
+
+    beats = heard(0, 120, swaying)
+    session = SteeredSession(beats).run(119)
+    assert session.errors(beats, 10).max() < 0.025
+    assert len(session.jumps) == 1
+    travel = abs(np.diff(session.tempi(10))).sum()
+    assert travel < 2.3 * abs(np.diff(swaying(np.arange(10, 119, 0.1)))).sum()
 
 
 @pytest.mark.parametrize("between", ["silence", "coasting", "talk"])

@@ -8,11 +8,9 @@ from stream_seg.events import Beat
 from stream_seg.sinks.show.live_grid import GridKeeper, LiveGrid
 
 # A small error is made good over EASY_SECONDS, which keeps the tempo true. What exceeds it goes in FIRM_SECONDS.
-SMALL_ERROR_SECONDS, EASY_SECONDS, FIRM_SECONDS = 0.008, 20.0, 2.5
-URGENT_SECONDS = 0.03  # so much more is made good twice as fast
-SETTLED = 1 / 3  # a less steady grid has no true tempo to keep, so a small error is smaller there
-MOST_BEND = 0.03
-MOST_BPM_PER_SECOND = 4.0  # faster than a DJ's hand on the pitch
+SMALL_ERROR_SECONDS, EASY_SECONDS, FIRM_SECONDS = 0.02, 40.0, 1.1
+MOST_BEND = 0.04
+MOST_BPM_PER_SECOND = 8.0  # a slower glide comes too late, overshoots, and sets the tempo swinging
 LEAST_BPM_STEP = 0.01  # less would only make the peers' displays flicker
 FAR_SECONDS = 0.1
 FAR_AT_FIRST_SECONDS = 0.02  # a new song is expected to bring a jump
@@ -42,7 +40,8 @@ class Steering:
     def __init__(self) -> None:
         self._keeper = GridKeeper()
         self._waiting: deque[tuple[Beat, bool]] = deque(maxlen=WAITING_BEATS)
-        self._learnt_time = self._steered_time = -math.inf
+        self._learnt_time = self._steered_time = self._bent_time = -math.inf
+        self._bend = 0.0
         self._far_since = math.inf
         self._steered_grid: LiveGrid | None = None  # the last
         self._is_steering = False
@@ -80,12 +79,15 @@ class Steering:
         if abs(behind_seconds) > (FAR_AT_FIRST_SECONDS if is_first else FAR_SECONDS):
             self._far_since = min(self._far_since, now)
             if is_first or now - self._far_since >= FAR_FOR_SECONDS:
-                self._far_since = math.inf
+                self._far_since, self._bend = math.inf, 0.0
                 return Correction(grid.bpm, phase)
             behind_seconds = 0.0
         else:
             self._far_since = math.inf
-        change = grid.bpm * (1 + _bend(behind_seconds, grid.steadiness)) - session.bpm
+        # A bend is held until the next beat, or until it has done its work. One that eased off would make a sawtooth.
+        if self._learnt_time > self._bent_time or not 0 <= now - self._bent_time < FIRM_SECONDS:
+            self._bend, self._bent_time = _bend(behind_seconds, grid.steadiness), now
+        change = grid.bpm * (1 + self._bend) - session.bpm
         # From a tempo that is far off, which is another song's or a peer's, a glide would lose the beat.
         if not is_first and grid.has_tempo(session.bpm, 2 * MOST_BEND):
             change = math.copysign(min(abs(change), MOST_BPM_PER_SECOND * elapsed), change)
@@ -99,6 +101,7 @@ class Steering:
 
 def _bend(behind_seconds: float, steadiness: float) -> float:
     size = abs(behind_seconds)
-    excess = max(size - SMALL_ERROR_SECONDS * min(steadiness / SETTLED, 1.0), 0.0)
-    bend = size / EASY_SECONDS + excess / FIRM_SECONDS * (1 + excess / URGENT_SECONDS)
+    # A less steady grid has no true tempo to keep, so a small error is smaller there.
+    excess = max(size - SMALL_ERROR_SECONDS * steadiness, 0.0)
+    bend = size / EASY_SECONDS + excess / FIRM_SECONDS
     return math.copysign(min(bend, MOST_BEND), behind_seconds)

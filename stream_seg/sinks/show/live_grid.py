@@ -6,11 +6,11 @@ from statistics import median
 
 from stream_seg.events import Beat
 
-# The grid is a least-squares line through about this many beats. More is steadier, and slower to see a ramp.
-FEWEST_BEATS, MOST_BEATS = 6.0, 64.0
+# The tempo is that of a least-squares line through about this many beats. More is steadier, and slower to see a ramp.
+FEWEST_BEATS, MOST_BEATS = 9.0, 64.0
 DRIFT_SECONDS = 0.016  # beats that stay this far to one side mean a new tempo; less would follow the tracker's wander
 LOOK_AHEAD_SECONDS = 2.5  # drift is judged this far ahead by the tracker's tempo, which tells a ramp from a wander
-DRIFT_WEIGHT = 0.4  # of the latest beat in that judgement
+DRIFT_WEIGHT = 0.25  # of the latest beat in that judgement
 FORGETTING = 0.6  # what is left of the line's beats after each one that drifts
 ON_GRID_BEATS, ON_GRID_TEMPO = 0.15, 0.05
 SAME_TEMPO = 0.003
@@ -25,12 +25,15 @@ NEW_BAR_BEATS, NEW_METER_BEATS = 4, 8  # a bar of four that shifts once can look
 
 
 class LiveGrid:
+    """Has the tempo of the line, but the phase of the latest beat, which the tracker has smoothed already."""
+
     def __init__(self, beat: Beat) -> None:
         self.time, self.period = beat.time, 60 / beat.bpm  # of the latest beat, and from one to the next
         self.bar_beats = 4
         self.heard = 1
         self._count = beat.beat - 1  # of the latest beat; a multiple of `bar_beats` is a downbeat
         self._memory_beats = FEWEST_BEATS
+        self._line_time = beat.time  # where the line has the latest beat
         self._drift_seconds = 0.0
         self._places = deque([(self._count, beat.beat)], maxlen=NEW_METER_BEATS)
         self._periods = deque([self.period], maxlen=9)
@@ -62,14 +65,15 @@ class LiveGrid:
     def add(self, beat: Beat) -> None:
         """For a beat that `fits`."""
         steps = round((beat.time - self.time) / self.period)
-        error = beat.time - self.time - steps * self.period
+        error = beat.time - self._line_time - steps * self.period
         drift = error + LOOK_AHEAD_SECONDS * (self.bpm / beat.bpm - 1)
         self._drift_seconds += DRIFT_WEIGHT * (drift - self._drift_seconds)
         # A short line lags less behind a ramp, so less drift must keep it short.
         is_moving = abs(self._drift_seconds) > DRIFT_SECONDS * math.sqrt(self.steadiness)
         memory = self._memory_beats * FORGETTING if is_moving else self._memory_beats + 1
         memory = self._memory_beats = min(max(memory, FEWEST_BEATS), MOST_BEATS)
-        self.time += steps * self.period + error * 2 * (2 * memory - 1) / (memory * (memory + 1))
+        self.time = beat.time
+        self._line_time += steps * self.period + error * 2 * (2 * memory - 1) / (memory * (memory + 1))
         self.period += error / steps * 6 / (memory * (memory + 1))
         self._periods.append(self.period)
         self._count += steps
