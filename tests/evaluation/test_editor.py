@@ -11,6 +11,7 @@ from stream_seg.labels import Labels, read_labels, write_labels
 from stream_seg.library import Library
 from stream_seg.offline import analyze
 from tests.evaluation.labelling import press, ready, saved, serving
+from tests.offline.sounds import analyzed
 from tests.support import music
 
 BAR_SECONDS = 4 * 60 / 128
@@ -114,3 +115,25 @@ def test_a_set_opens_on_finding_tracks_and_lyrics_are_no_labels(page, crate, tmp
         for song, preset in [("✓ night", "live"), ("○ a set", "mix")]:
             page.locator("#songs").select_option(label=song)
             expect(page.locator("#preset")).to_have_value(preset)
+
+
+def test_a_dj_starts_from_the_hot_cues_and_only_the_renamed_one_changes(page, crate, tmp_path):
+    def cues():
+        [found] = analyzed(crate / "night.flac", "--out", tmp_path / "house.xml", "--force")
+        return found["cues"]
+
+    shutil.copy(crate / "night.flac", crate / "other.flac")
+    expected = cues()
+    with serving(tmp_path)(crate, "--plain") as program:
+        page.goto(program.url)
+        ready(page)
+        page.locator("#preset").select_option(label="Find hot cues")
+        page.get_by_role("button", name=f"Start from the {len(expected)} cues found").click()
+        expect(page.locator("[part=section]")).to_have_text([cue["name"] for cue in expected])
+        page.locator("#marks .name").nth(1).fill("Vocal")
+        press(page, "Enter")
+        saved(page)
+        page.locator("#songs").select_option(label="○ other")
+        expect(page.get_by_role("button", name=f"Start from the {len(expected)} cues found")).to_be_visible()
+    expected[1]["name"] = "Vocal"
+    assert cues() == expected

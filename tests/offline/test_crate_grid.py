@@ -132,7 +132,41 @@ def test_a_track_that_never_changes_gets_its_phrases():
 def test_of_many_cues_the_drops_keep_their_buttons_and_the_buttons_their_order():
     track, _, _ = club_track()
     sections = Labels(tuple(np.arange(0, 36, 2) * 1.875), ("A",) * 18)
-    cues = find_cues(track.frames, find_grid(track), sections, corrected=True)
+    cues = find_cues(track.frames, find_grid(track), Labels((0,), ("B",)), sections)
     hot = [cue for cue in cues if cue.slot is not None]
     assert (len(cues), [cue.slot for cue in hot]) == (18, list(range(8)))
     assert {"Intro", "Drop 1", "Break", "Drop 2", "Outro"} <= {cue.name for cue in hot}
+
+
+def cues_after(edit, *, start_from):
+    """The cues before and after `edit` changes a dict of marks. The sections miss the break, and have one too many."""
+    track, _, (drop, _, second_drop, outro) = club_track()
+    found = Labels((0, 3.76, drop + 0.02, second_drop + 0.02, outro + 0.02), tuple("ABCCD"))
+    grid = find_grid(track, found.boundaries)
+    before = find_cues(track.frames, grid, found)
+    assert [cue.name for cue in before] == ["Intro", "Drop 1", "Break", "Drop 2", "Outro"]
+    marks = dict(zip(found.starts, found.names, strict=True))
+    marks = marks if start_from == "sections" else {round(cue.time, 3): cue.name for cue in before}
+    edit(marks, lambda cue: min(marks, key=lambda time: abs(time - before[cue].time)))
+    return before, find_cues(track.frames, grid, found, Labels(*zip(*sorted(marks.items()), strict=True)))
+
+
+@pytest.mark.parametrize("start_from", ["sections", "cues"])
+def test_renaming_or_deleting_one_cue_leaves_the_others_as_they_were(start_from):
+    before, after = cues_after(lambda marks, at: marks.update({at(1): "Vocal"}), start_from=start_from)
+    assert after == [before[0], before[1]._replace(name="Vocal"), *before[2:]]
+    before, after = cues_after(lambda marks, at: marks.pop(at(1)), start_from=start_from)
+    assert [cue[:3] for cue in after] == [cue[:3] for cue in (before[0], *before[2:])]
+
+
+def test_a_section_that_was_passed_over_becomes_a_cue_once_it_is_named():
+    before, after = cues_after(lambda marks, _: marks.update({3.76: "build up"}), start_from="sections")
+    assert after.pop(1)[:3] == (pytest.approx(3.75, abs=0.003), "build up", "build")
+    assert [cue[:3] for cue in after] == [cue[:3] for cue in before]
+
+
+def test_a_new_mark_takes_the_place_of_a_cue_close_by_that_had_no_mark():
+    late = club_track()[2][1] + 1.875
+    before, after = cues_after(lambda marks, _: marks.update({late: "my break"}), start_from="sections")
+    assert after.pop(2)[:3] == (pytest.approx(late, abs=0.003), "my break", "break")
+    assert after == [*before[:2], *before[3:]]

@@ -3,7 +3,7 @@
 import re
 from bisect import insort
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import cast
 
@@ -13,6 +13,7 @@ from stream_seg.analysis.frontend import Records
 from stream_seg.audio import BLOCK_SECONDS
 from stream_seg.labels import Labels
 from stream_seg.labels.collection import HOT_CUES, CueKind, CuePoint
+from stream_seg.labels.model import SAME_TIME_SECONDS
 from stream_seg.offline.arrays import Floats, span_means, strongest_peaks
 from stream_seg.offline.crate.beatgrid import BeatGrid
 
@@ -44,15 +45,29 @@ class _Mark:
     name: str = ""
     change_db: float = 0.0
     is_named: bool = False  # by the user
-    is_ending: bool = False  # too late to mix out on, and so worth no button
+    is_settled: bool = False  # a cue that the analysis gave, whose name and kind hold whatever its neighbours become
+    is_spare: bool = False  # worth no button
 
 
-def find_cues(frames: Records, grid: BeatGrid, sections: Labels, *, corrected: bool = False) -> list[CuePoint]:
-    """In time order. Sections that the user has `corrected` are all kept, with their names, and none is added."""
+def find_cues(frames: Records, grid: BeatGrid, sections: Labels, corrected: Labels | None = None) -> list[CuePoint]:
+    """In time order. They differ from those of the `sections` found only where the user has `corrected` them."""
     weights = _bar_weights(frames, grid)
-    marks = _users_marks(grid, sections) if corrected else _found_marks(grid, sections, weights)
+    marks = _found_marks(grid, sections, weights)
     _classify(marks, weights)
-    return _with_slots(marks if corrected else _with_phrases(marks, grid.downbeats))
+    marks = _with_phrases(marks, grid.downbeats)
+    cues = _with_slots(marks)
+    if corrected is None:
+        return cues
+    settled = {
+        mark.time: replace(mark, name=cue.name, is_settled=True, is_spare=cue.slot is None)
+        for mark, cue in zip(marks, cues, strict=True)
+    }
+    marks = _corrected_marks(grid, sections, settled, corrected)
+    _classify([replace(mark) if mark.is_settled else mark for mark in marks], weights)
+    for mark in marks:
+        if mark.is_named and (said := re.search(rf"\b({'|'.join(_RANKS)})", mark.name.casefold())):
+            mark.kind = cast(CueKind, said[1])
+    return _with_slots(marks)
 
 
 def _bar_weights(frames: Records, grid: BeatGrid) -> Floats:
@@ -82,7 +97,7 @@ def _change(weights: Floats, bar: int, is_boundary: bool = True) -> float:
 
 
 def _found_marks(grid: BeatGrid, sections: Labels, weights: Floats) -> list[_Mark]:
-    bars = [int(np.abs(grid.downbeats - start).argmin()) for start in sections.starts]
+    bars = [_nearest_bar(grid, start) for start in sections.starts]
     letters = dict(zip(bars, sections.names, strict=True))
     is_boundary = np.isin(np.arange(len(weights)), bars)
     changes = np.array([_change(weights, bar, is_boundary[bar]) for bar in range(len(weights))])
@@ -98,17 +113,43 @@ def _found_marks(grid: BeatGrid, sections: Labels, weights: Floats) -> list[_Mar
     return [_Mark(float(grid.downbeats[bar]), bar, name=letters.get(bar, "")) for bar in chosen]
 
 
-def _users_marks(grid: BeatGrid, sections: Labels) -> list[_Mark]:
+def _corrected_marks(grid: BeatGrid, sections: Labels, settled: dict[float, _Mark], corrected: Labels) -> list[_Mark]:
+    """The user began with the `settled` cues, with the `sections`, or with nothing."""
     marks: dict[float, _Mark] = {}
-    beat_seconds = float(np.median(np.diff(grid.beats)))
-    for start, name in zip(sections.starts, sections.names, strict=True):
-        bar = int(np.abs(grid.downbeats - start).argmin())
+    changed_bars, began_with_sections = [], False
+    for start, _, name in corrected.sections():
+        bar = _nearest_bar(grid, start)
+        letter = next((each for at, _, each in sections.sections() if abs(at - start) < SAME_TIME_SECONDS), None)
         time = float(grid.downbeats[bar])
-        if start > 0 and abs(time - start) > DOWNBEAT_PULL_BEATS * beat_seconds:
-            time = float(grid.beats[np.abs(grid.beats - start).argmin()])
-            time = time if abs(time - start) < beat_seconds else start  # outside the music
-        marks[time] = _Mark(time, bar, name=name, is_named=not _LETTERS.fullmatch(name))
+        time = time if letter and time in settled else _snapped(grid, start)
+        cue, is_named = settled.get(time), not _LETTERS.fullmatch(name)
+        began_with_sections |= name == letter
+        if name == letter or (cue and name == cue.name):
+            if cue:  # else the analysis passed this section over, and the user has not asked for it
+                marks.setdefault(time, cue)
+            continue
+        own = cue if cue and is_named else _Mark(time, bar)
+        marks[time] = replace(own, name=name, is_named=is_named, is_spare=False)
+        changed_bars += [bar] * (cue is None)
+    if began_with_sections:
+        # Cues within a section had no mark to delete, so only a new mark close by takes their place.
+        shown = {_nearest_bar(grid, start) for start in sections.starts}
+        for cue in settled.values():
+            if cue.bar not in shown and all(abs(cue.bar - bar) >= SPACING_BARS for bar in changed_bars):
+                marks.setdefault(cue.time, cue)
     return [marks[time] for time in sorted(marks)]
+
+
+def _nearest_bar(grid: BeatGrid, time: float) -> int:
+    return int(np.abs(grid.downbeats - time).argmin())
+
+
+def _snapped(grid: BeatGrid, time: float) -> float:
+    beat_seconds, downbeat = float(np.median(np.diff(grid.beats))), float(grid.downbeats[_nearest_bar(grid, time)])
+    if not time or abs(downbeat - time) <= DOWNBEAT_PULL_BEATS * beat_seconds:
+        return downbeat
+    beat = float(grid.beats[np.abs(grid.beats - time).argmin()])
+    return beat if abs(beat - time) < beat_seconds else time  # outside the music
 
 
 def _classify(marks: list[_Mark], weights: Floats) -> None:
@@ -131,11 +172,7 @@ def _classify(marks: list[_Mark], weights: Floats) -> None:
     outro = next((mark for mark in timely if mark.kind == "break"), timely[-1] if timely else None)
     for mark in closing:
         mark.kind = "outro" if mark is outro else "section"
-        mark.is_ending = mark not in timely and not mark.is_named
-    for mark in marks:
-        if mark.is_named:
-            said = re.search(rf"\b({'|'.join(_RANKS)})", mark.name.casefold())
-            mark.kind = cast(CueKind, said[1]) if said else mark.kind
+        mark.is_spare = mark not in timely and not mark.is_named  # too late to mix out on
 
 
 def _with_phrases(marks: list[_Mark], downbeats: Floats) -> list[_Mark]:
@@ -155,14 +192,14 @@ def _with_slots(marks: list[_Mark]) -> list[CuePoint]:
         return mark.is_named, _RANKS[mark.kind] + min(abs(mark.change_db) / 5, 2.5) + min(apart_seconds / 40, 1.5)
 
     hot: list[float] = []
-    worthy = [mark for mark in marks if not mark.is_ending]
+    worthy = [mark for mark in marks if not mark.is_spare]
     for _ in worthy[:HOT_CUES]:
         insort(hot, max((mark for mark in worthy if mark.time not in hot), key=importance).time)
     totals, seen = Counter(mark.kind for mark in marks), Counter[CueKind]()
     cues = []
     for mark in marks:
         seen[mark.kind] += 1
-        if mark.is_named:
+        if mark.is_named or mark.is_settled:
             name = mark.name
         elif mark.kind == "section":
             name = f"Part {mark.name}" if mark.name else f"Bar {mark.bar + 1}"

@@ -12,11 +12,11 @@ from stream_seg.labels import Labels
 from stream_seg.labels.beside import edited_file, read_edited
 from stream_seg.labels.collection import CuePoint, GridMarker, Track
 from stream_seg.labels.text import parse_number
+from stream_seg.offline.analysis import Request
 from stream_seg.offline.crate.beatgrid import find_grid
 from stream_seg.offline.crate.cues import find_cues
 from stream_seg.offline.crate.delays import playback_delays
 from stream_seg.offline.crate.pulse import TempoRange
-from stream_seg.offline.recording import Needs, listen
 from stream_seg.offline.rhythm import LONGEST_TRACK_SECONDS, Rhythm
 from stream_seg.sources.tags import read_tags, tags_or_name
 
@@ -73,15 +73,16 @@ def prepare(
     grid = find_grid(rhythm, sections.boundaries, settings.tempo_range or _tagged_range(audio), settings.models)
     if grid is None:
         return Preparation((), Track.of_sections(audio, sections).cues, source)
-    return Preparation(grid.markers, find_cues(rhythm.frames, grid, sections, corrected=bool(corrections)), source)
+    return Preparation(grid.markers, find_cues(rhythm.frames, grid, found, sections if corrections else None), source)
 
 
 def prepare_labelled(audio: Path, labels: Labels, settings: AnalysisSettings) -> Preparation:
-    """With the user's sections as its cues. It is a set if it is long, or most of them are named as tracks are."""
+    """With `labels` as the corrections. It is a set if it is long, or most of them are named as tracks are."""
     is_tracklist = 2 * sum(bool(_NAME_IN_A_SET.fullmatch(name)) for name in labels.names) >= len(labels.names)
     is_set = is_tracklist or (labels.end or 0) > LONGEST_TRACK_SECONDS
-    if not is_set and (rhythm := listen(audio, Needs(features=(), rhythm=True), settings).rhythm):
-        return prepare(audio, rhythm, Labels((), ()), settings, Corrections(audio, labels))
+    request = Request(settings=settings)
+    if not is_set and (heard := request.listen(audio, rhythm=True)).rhythm:
+        return prepare(audio, heard.rhythm, request.segment(heard).to_labels(), settings, Corrections(audio, labels))
     return prepare(audio, None, labels, settings)
 
 

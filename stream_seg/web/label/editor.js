@@ -10,7 +10,7 @@ const FREE_STEP_SECONDS = 0.1;
 // Further than this from any line there is no pulse, and nothing to snap to.
 const REACH_SECONDS = { bars: 2.5, beats: 0.6, off: 0 };
 const USUAL_NAMES = ["intro", "verse", "chorus", "build", "drop", "break", "outro"];
-const FOUND = { live: "section", mix: "track", broadcast: "item" };
+const FOUND = { live: "section", cues: "cue", mix: "track", broadcast: "item" };
 
 const $ = (id) => document.getElementById(id);
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -30,6 +30,7 @@ export class Editor {
   #duration;
   #survey = {}; // the program's latest answer, with all levels so far
   #asking = 0;
+  #songPreset = "live"; // a DJ who asks for cues wants them for the whole crate
   #currentRow;
   #waveform;
 
@@ -51,7 +52,10 @@ export class Editor {
     $("zoom-in").onclick = this.keys["+"];
     $("zoom-out").onclick = this.keys["-"];
     $("zoom-all").onclick = this.keys[0];
-    $("preset").onchange = () => this.#ask();
+    $("preset").onchange = () => {
+      this.#songPreset = $("preset").value === "cues" ? "cues" : "live";
+      this.#ask();
+    };
     $("adopt").onclick = ({ detail }) => detail < 2 && player.replaceMarks(this.#survey.sections);
     for (const button of $("exports").children) button.onclick = () => this.#export(button.value);
     for (const type of ["timeupdate", "seeking"]) player.audio.addEventListener(type, () => this.#showCurrent());
@@ -68,7 +72,7 @@ export class Editor {
     this.#open = open;
     if (isNew) {
       this.#survey = { levels: new Uint8Array(), levelSeconds: 1 };
-      $("preset").value = open?.duration > SET_SECONDS ? "mix" : "live";
+      $("preset").value = open?.duration > SET_SECONDS ? "mix" : this.#songPreset;
       $("exported").textContent = "";
       this.#waveform.zoom(0);
       this.#ask();

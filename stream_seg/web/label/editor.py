@@ -21,7 +21,7 @@ _FILES = ("editor.js", "waveform.js", "wavesurfer/wavesurfer.esm.js")
 
 
 class _Survey(About, kw_only=True):
-    preset: Literal["live", "mix", "broadcast"]
+    preset: Literal["live", "cues", "mix", "broadcast"]
     known_levels: Annotated[int, msgspec.Meta(ge=0)] = 0
 
 

@@ -21,6 +21,7 @@ from stream_seg.errors import OutputError
 from stream_seg.events import Beat
 from stream_seg.files import new_file
 from stream_seg.offline import Failure, Request
+from stream_seg.offline.crate.track import prepare
 from stream_seg.offline.job import attempt
 from stream_seg.sources.decode import read_mono
 
@@ -38,7 +39,7 @@ class Findings(msgspec.Struct):
     beats: list[float] | None = None
     bars: list[float] = []
     sections: dict[str, list[tuple[float, str]]] = {}
-    """By preset."""
+    """By preset, and under "cues" those of a DJ's collection."""
 
 
 class _ForsakenError(Exception):
@@ -99,13 +100,19 @@ class Survey:
                 self.analysed_seconds += len(samples) / SAMPLE_RATE
                 yield samples
 
-        request = Request(settings=load_analysis(flags={"preset": preset}))
-        heard = request.listen(pieces())
+        for_dj = preset == "cues"
+        request = Request(settings=load_analysis(flags={"preset": "live" if for_dj else preset}))
+        heard = request.listen(pieces(), rhythm=for_dj)
         if tracker:
             self.findings.bars = [round(beat.time, 3) for beat in beats if beat.beat == 1]
             self.findings.beats = [round(beat.time, 3) for beat in beats]
         found = request.segment(heard).to_labels()
-        self.findings.sections[preset] = [(round(start, 3), name) for start, _, name in found.sections()]
+        marks = [(start, name) for start, _, name in found.sections()]
+        if for_dj:
+            cues = prepare(recording, heard.rhythm, found, request.settings).cues
+            # The first mark is always at 0, and stands for the first downbeat.
+            marks = [(cue.time if number else 0.0, cue.name) for number, cue in enumerate(cues)]
+        self.findings.sections[preset] = [(round(start, 3), name) for start, name in marks]
 
     def _save(self) -> None:
         # Without a cache, all is only found again at the next start.
