@@ -104,6 +104,7 @@ class KnownRecording:
         self._texts = [
             ffi.new("char[]", text.encode(errors="replace")) for text in (name, *(m.name for m in self.marks))
         ]
+        self.prints = sound.prints
         self._prints = ffi.from_buffer("ss_print[]", sound.prints)
         self._landmarks = ffi.from_buffer("ss_landmark[]", sound.landmarks)
         self._marks = ffi.new("ss_mark[]", len(self.marks))

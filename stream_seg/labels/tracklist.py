@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -51,11 +51,19 @@ def _one_after_another(plays: Sequence[Play], joining_seconds: float) -> list[Pl
     return kept
 
 
-def tracklist(guessed: Labels, plays: Sequence[Play], *, of_items: bool = False, lead_seconds: float = 0.0) -> Labels:
+def tracklist(
+    guessed: Labels,
+    plays: Sequence[Play],
+    *,
+    of_items: bool = False,
+    lead_seconds: float = 0.0,
+    leading: Callable[[Play], Play] | None = None,
+) -> Labels:
     """Each play is one section with its recording's name, and the guessed sections fill the stretches between.
 
     `guessed` runs from 0 to the end. A track that is lost and found again, or loops, is one entry; an item that is
-    played twice is two. The first `lead_seconds` are silent, and belong to the first entry.
+    played twice is two. The first `lead_seconds` are silent, and belong to the first entry. `leading` narrows a play
+    to where it outweighs an unknown track that it is blended with.
     """
     end, shortest = guessed.edges[-1], SHORTEST_ITEM_SECONDS if of_items else SHORTEST_TRACK_SECONDS
     inside = [Play(max(play.start, 0), min(play.end, end), play.name) for play in plays]
@@ -64,12 +72,15 @@ def tracklist(guessed: Labels, plays: Sequence[Play], *, of_items: bool = False,
         return guessed
     starts: list[tuple[float, str]] = []
     for before, after in pairwise([Play(0, lead_seconds, ""), *known, Play(end, end, "")]):
+        cut = after.start
         if after.start - before.end >= shortest:
             first, last = before.end + shortest / 2 * bool(before.name), after.start - shortest / 2 * bool(after.name)
-            edges = [before.end, *(at for at in guessed.boundaries if first < at < last), after.start]
+            opening = leading(before).end if leading and before.name else before.end
+            cut = leading(after).start if leading and after.name else after.start
+            edges = [opening, *(at for at in guessed.boundaries if first < at < last), cut]
             starts += [(a, guessed.names[bisect_right(guessed.starts, (a + b) / 2) - 1]) for a, b in pairwise(edges)]
         if after.name:
-            starts.append((after.start, after.name))
+            starts.append((cut, after.name))
     numbered = {name for name in guessed.names if re.fullmatch(r"Track \d+", name)} - {play.name for play in known}
     names = [f"Track {place}" if name in numbered else name for place, (_, name) in enumerate(starts, 1)]
     return Labels.from_edges([0.0, *(at for at, _ in starts[1:]), end], names)

@@ -1,6 +1,6 @@
 """Segmenting one recording."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -16,7 +16,7 @@ from stream_seg.events import Score
 from stream_seg.labels import Labels
 from stream_seg.labels.setlist import ListedTrack
 from stream_seg.labels.track_starts import named_sections
-from stream_seg.labels.tracklist import Play, tracklist
+from stream_seg.labels.tracklist import tracklist
 from stream_seg.offline.arrays import Floats, prefix_sums
 from stream_seg.offline.methods import METHODS, Cut, Material, needs_of
 from stream_seg.offline.recording import Audio, Needs, Recording, listen
@@ -71,7 +71,7 @@ class Request:
         frames = recording.features[0]
         if len(frames):
             [cut] = METHODS[self.method].run(Material(recording, frames, self.settings), [self.segments])
-            cut = self._named(cut, recording.plays) if recording.plays or self.tracklist else cut
+            cut = self._named(cut, recording) if recording.plays or self.tracklist else cut
         else:
             cut = Cut(np.zeros(1), list)
         return Segmentation(
@@ -85,12 +85,13 @@ class Request:
             hierarchy=tuple(Level(_seconds(level.edges), tuple(level.labels())) for level in cut.hierarchy),
         )
 
-    def _named(self, cut: Cut, plays: Sequence[Play]) -> Cut:
+    def _named(self, cut: Cut, recording: Recording) -> Cut:
         guessed = Labels.from_edges(_seconds(cut.edges), cut.labels())
         if self.tracklist:
             listed = named_sections(self.tracklist, guessed)
         else:
-            listed = tracklist(guessed, plays, of_items=self.settings.detect == "items")
+            leading = recording.blends.leading if recording.blends else None
+            listed = tracklist(guessed, recording.plays, of_items=self.settings.detect == "items", leading=leading)
         return Cut(
             np.append(np.array(listed.starts) * SAMPLE_RATE / BLOCK_SIZE, cut.edges[-1]), lambda: [*listed.names]
         )

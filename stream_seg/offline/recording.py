@@ -17,6 +17,7 @@ from stream_seg.errors import InputError
 from stream_seg.events import Boundary, Content, Known
 from stream_seg.labels.tracklist import Play, plays_of
 from stream_seg.offline.arrays import Floats, GrowingRows
+from stream_seg.offline.blends import Blends
 from stream_seg.offline.profile import Profile, Profiler
 from stream_seg.offline.rhythm import Rhythm, RhythmMeter
 from stream_seg.sources.decode import duration_seconds, read_mono
@@ -52,7 +53,7 @@ class Needs:
 
 @dataclass(frozen=True)
 class Recording:
-    """`profile`, `events`, `plays` and `rhythm` are empty unless they were needed."""
+    """`profile`, `events`, `plays`, `rhythm` and `blends` are empty unless they were needed."""
 
     duration_seconds: float
     features: list[Rows]
@@ -60,6 +61,7 @@ class Recording:
     events: list[Boundary | Content]
     plays: Sequence[Play] = ()
     rhythm: Rhythm | None = None
+    blends: Blends | None = None
 
 
 def _pieces(
@@ -101,6 +103,7 @@ def listen(
     segmenter = Segmenter(settings=settings, feature=needs.live_feature) if needs.live_events else None
     recogniser = Segmenter(settings=settings) if needs.known else None
     recognised = recogniser.recognise(needs.known) if recogniser and needs.known else []
+    blends = Blends() if recogniser and settings.detect != "items" else None  # a spot counts from its first sound
     profiler, sample_count = Profiler(), 0
     meter = RhythmMeter() if needs.rhythm else None
     events: list[Boundary | Content] = []
@@ -118,6 +121,8 @@ def listen(
             table.append(feature.process(samples) if feature else mixture)
         if recogniser:
             recognised += [event for event in recogniser.push(samples) if isinstance(event, Known)]
+            if blends:
+                blends.push(samples, recogniser.place)
         if segmenter:
             events += [event for event in segmenter.push(samples) if isinstance(event, kept)]
     if segmenter:
@@ -125,4 +130,4 @@ def listen(
     recognised += recogniser.finish() if recogniser else []
     plays = plays_of(event for event in recognised if isinstance(event, Known))
     features, rhythm = [table.rows for table in tables], meter.finish() if meter else None
-    return Recording(sample_count / SAMPLE_RATE, features, profiler.finish(), events, plays, rhythm)
+    return Recording(sample_count / SAMPLE_RATE, features, profiler.finish(), events, plays, rhythm, blends)
