@@ -140,16 +140,19 @@ def command(
             except StreamSegError as error:
                 batch.fail(str(error))
                 continue
+            found = msgspec.structs.replace(
+                result.segmentation, labels=exports.written_names(result.segmentation.labels)
+            )
             track = None if result.preparation is None or result.preparation.is_set else result.preparation
             with batch.printing():
                 if as_json:
-                    fields = msgspec.to_builtins(result.segmentation) | (_json_of_track(track) if track else {})
+                    fields = msgspec.to_builtins(found) | (_json_of_track(track) if track else {})
                     print_json({"file": click.format_filename(result.path), **fields})
                 else:
                     if track:
                         _print_track(result.path, track)
                     else:
-                        _print_segments(result.path, result.segmentation)
+                        _print_segments(result.path, found)
                     _print_written(written)
                     click.echo(nl=len(recordings) > 1)
     written = exports.finish()

@@ -123,8 +123,7 @@ class Exports:
         if labels.starts:
             # A label file may leave out the opening or the end, and a sheet or a split may not.
             labels = labels.until(labels.end or duration_seconds(audio) or labels.starts[-1] + 1)
-        if self._named_by_tags:
-            labels = replace(labels, names=tuple(map(self._tagged_name, labels.names)))
+        labels = replace(labels, names=self.written_names(labels.names))
         files = self._label_files[name]
         if self._collections or COLLECTIONS.keys() & files.values():
             if not labels.starts:
@@ -151,6 +150,10 @@ class Exports:
                 inputs=self._inputs,
             )
         return written
+
+    def written_names(self, names: Sequence[str]) -> tuple[str, ...]:
+        """What the files call sections of these names."""
+        return tuple(map(self._tagged_name, names) if self._named_by_tags else names)
 
     def _tagged_name(self, name: str) -> str:
         track = self._tracks.get(name)

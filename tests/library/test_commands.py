@@ -7,6 +7,7 @@ import socket
 import subprocess
 from contextlib import contextmanager
 
+import mutagen
 import numpy as np
 import pytest
 from playwright.sync_api import expect
@@ -96,6 +97,17 @@ def test_analyze_gives_the_tracklist(crate, dj_set, tmp_path):
     )
     assert NAME in done.stdout, done.stderr
     assert_is_the_set(read_labels(tmp_path / "set.cue"))
+
+
+def test_analyze_prints_the_names_that_it_writes(crate, dj_set, tmp_path):
+    (crate / "second.wav").unlink()
+    tagged = mutagen.File(music.write(crate / "second.flac", SECOND))
+    tagged.update(artist="LFO", title="Freak")
+    tagged.save()
+    call = ("analyze", dj_set, "--library", crate, "--jobs", 1)
+    assert "LFO - Freak" in stream_seg(*call, "--out", tmp_path / "set.cue", encoding="utf-8").stdout
+    labels = json.loads(stream_seg(*call, "--json", encoding="utf-8").stdout)["labels"]
+    assert labels[1] == read_labels(tmp_path / "set.cue").names[1] == "LFO - Freak"
 
 
 def test_one_chorus_gets_its_look(crate, tmp_path):
