@@ -81,7 +81,7 @@ def read_by_mutagen(path):
 def test_pieces_are_named_and_tagged_and_a_later_split_knows_them(tmp_path, suffix, format):
     source = tagged_set(tmp_path, suffix)
     pieces = split_recording(source, LABELS, tmp_path / "out" / "set", format=format)
-    assert [path.stem for path in pieces] == ["01 Røyksopp - Eple", "02 坂本龍一 - Andata (Mix- 1-2-)", "03 Track 3"]
+    assert [path.stem for path in pieces] == ["01 Røyksopp - Eple", "02 坂本龍一 - Andata (Mix- 1-2)", "03 Track 3"]
     assert {path.suffix for path in pieces} == {f".{format}" if format else suffix}
     expected = ("Andata (Mix: 1/2?)", "坂本龍一", SET["title"], "2/3", SET["date"])
     assert read_by_mutagen(pieces[1]) == (*expected, png())
@@ -96,6 +96,14 @@ def test_pieces_are_named_and_tagged_and_a_later_split_knows_them(tmp_path, suff
         output("flac", "flac", "--test", "--silent", "--warnings-as-errors", *pieces)
     again = split_recording(source, Labels.from_edges([0, 1], ["One"]), tmp_path / "out" / "set", overwrite=True)
     assert list((tmp_path / "out").iterdir()) == again
+
+
+def test_quotes_and_question_marks_are_dropped_from_names_and_kept_in_tags(tmp_path):
+    source = music.write(tmp_path / "set.flac", music.tone(1))
+    names = ['Røyk & "Söpp" - Northern <Lights> / Part 1?', "AC/DC - M*A*S*H ? Live", "???"]
+    pieces = split_recording(source, Labels.from_edges([0, 0.3, 0.6, 1], names), tmp_path / "out" / "set")
+    stems = ["01 Røyk & Söpp - Northern Lights - Part 1", "02 AC-DC - MASH Live", "03 Track 3"]
+    assert ([path.stem for path in pieces], mutagen.File(pieces[2])["title"]) == (stems, ["???"])
 
 
 def test_names_fit_any_disk_and_never_leave_the_folder(tmp_path):

@@ -41,8 +41,8 @@ class Naming:
         ending = f".{part}{suffix}" if part > 1 else suffix
         if not any(self._own):
             return Path(f"{self._stem}-{number}{ending}")
-        own = self._titled(piece)
-        name = ListedTrack(own.get("artist", ""), own["title"]).name
+        artist, title = (_without_marks(self._own[piece].get(key, "")) for key in ("artist", "title"))
+        name = ListedTrack(artist, title if title.strip(". ") else f"Track {piece + 1}").name
         return self._folder / (safe_name(f"{number} {name}", MAX_NAME_BYTES) + ending)
 
     def tags(self, piece: int, path: Path) -> PieceTags:
@@ -61,6 +61,11 @@ class Naming:
             for path in folder.glob("*"):
                 if re.match(start, path.name) and path.is_file() and self._mark(path) in _tag_texts(path):
                     yield path
+
+
+def _without_marks(text: str) -> str:
+    """Of what a file's name cannot hold, these part no words, and so need no dash in their place."""
+    return " ".join(re.sub(r'["?*<>]', "", text).split())
 
 
 def _own_tags(name: str, track: ListedTrack | None) -> dict[str, str]:
