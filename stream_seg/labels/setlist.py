@@ -24,6 +24,8 @@ MAX_LINE_CHARACTERS = 4_000
 # A first time later than this is a time of day, and nothing says when the recording began.
 LATEST_FIRST_START_SECONDS = 600.0
 _HEADER_LINES = 30
+# In a list that is numbered without dots, one number is at most this far from the next.
+_LARGEST_SKIP = 10
 
 _TITLE = (
     "title", "track title", "track name", "song title", "song name", "titel", "tracktitel", "trackname",
@@ -208,14 +210,12 @@ class _Line(NamedTuple):
     text: str
     time: str = ""
     is_marked: bool = False  # as an item of the list, by a bullet, a number or a time
+    ordinal: int | None = None  # its number in the list
 
 
 def _typed(texts: Sequence[str]) -> list[ListedTrack]:
     lines = [_Line(number, text.strip()) for number, text in enumerate(texts, 1) if not _NO_TRACK.match(text.strip())]
-    lines = [_without_marks(line) for line in lines]
-    numbers = [int(bare[1]) for line in lines if (bare := _BARE_NUMBER.match(line.text))]
-    if len(numbers) > len(lines) / 2 and sum(b == a + 1 for a, b in pairwise(numbers)) >= len(numbers) // 2:
-        lines = [_without_marks(line, _BARE_NUMBER) for line in lines]
+    lines = _without_bare_numbers([_without_marks(line) for line in lines])
     ends = [_TRAILING_TIME.search(line.text) for line in lines]
     if sum(map(bool, ends)) > len(lines) / 2:
         are_starts = not parse_seconds(next(filter(None, ends))[1])  # else they are lengths
@@ -233,14 +233,33 @@ def _typed(texts: Sequence[str]) -> list[ListedTrack]:
 
 
 def _without_marks(line: _Line, number: re.Pattern[str] = _NUMBER) -> _Line:
-    text, time = line.text, line.time
+    text, time, count = line.text, line.time, line.ordinal
     for mark in (_BULLET, _AUDACITY_SPAN, _LEADING_TIME, number, _LEADING_TIME):
         is_time = mark in (_AUDACITY_SPAN, _LEADING_TIME)
         if not (is_time and time) and (found := mark.match(text)):
             text = text[found.end() :]
             if is_time:
                 time = found[1] if ":" in found[1] or mark is _AUDACITY_SPAN else found[1].replace(".", ":")
-    return _Line(line.number, text, time, line.is_marked or text != line.text)
+            elif mark is number and (digits := re.search(r"\d+", found[0])):
+                count = int(digits[0])
+    return _Line(line.number, text, time, line.is_marked or text != line.text, count)
+
+
+def _without_bare_numbers(lines: Sequence[_Line]) -> list[_Line]:
+    """A number without a dot is the line's if it goes on with the count, and else a part of the name."""
+    bare = [_without_marks(line, _BARE_NUMBER) if line.ordinal is None else line for line in lines]
+    counts = [(index, line.ordinal) for index, line in enumerate(bare) if line.ordinal is not None]
+    numbers = [count for index, count in counts if lines[index].ordinal is None]
+    is_usual = len(numbers) > len(lines) / 2 and sum(b == a + 1 for a, b in pairwise(numbers)) >= len(numbers) // 2
+    kept = list(lines)
+    for (first, a), (second, b) in pairwise(counts):
+        is_anchored = kept[first].ordinal is not None or kept[second].ordinal is not None
+        if (is_anchored and b == a + 1) or (is_usual and abs(b - a) <= _LARGEST_SKIP):
+            for index, count in ((first, a), (second, b)):
+                # Between "1." and "2.", "2 Unlimited" is a name.
+                if all(line.ordinal != count for line in lines[max(index - 1, 0) : index + 2]):
+                    kept[index] = bare[index]
+    return kept
 
 
 def _listed(lines: Sequence[_Line], texts: Sequence[str]) -> Sequence[_Line]:

@@ -102,6 +102,22 @@ def test_titles_need_no_artist_and_keep_their_numbers_and_quotes(read):
     assert read('Title\tArtist\n"Heroes" (Live)\tBowie\n')[0].title == '"Heroes" (Live)'
 
 
+@pytest.mark.parametrize(
+    ("starts", "artists"),
+    [
+        (["1. A", "2. B", "3) C", "04 808 State", "5 50 Cent"], ["A", "B", "C", "808 State", "50 Cent"]),
+        (["01 A", "2. B", "3. C"], ["A", "B", "C"]),
+        (["1. A", "2. B", "50 Cent", "808 State"], ["A", "B", "50 Cent", "808 State"]),
+        (["1. A", "2 Unlimited", "2. 3 Doors Down"], ["A", "2 Unlimited", "3 Doors Down"]),
+        (["1 A", "2 B", "3 C", "4. 5 Seconds", "7 D", "50 Cent"], ["A", "B", "C", "5 Seconds", "D", "50 Cent"]),
+        (["A", "2 Unlimited", "3 Doors Down", "B"], ["A", "2 Unlimited", "3 Doors Down", "B"]),
+        (["50 Cent"], ["50 Cent"]),
+    ],
+)
+def test_a_bare_number_is_the_line_s_only_if_it_goes_on_with_the_count(read, starts, artists):
+    assert [track.artist for track in read("".join(f"{start} - Title\n" for start in starts))] == artists
+
+
 def test_a_playlist_leads_to_its_files(read, tmp_path):
     tracks = read("crate\\a.mp3\nfile://localhost/music/b%20c.mp3\n", "set.m3u")
     assert [track.file for track in tracks] == [tmp_path / "crate" / "a.mp3", tmp_path / "/music/b c.mp3"]
