@@ -140,7 +140,9 @@ def test_a_file_that_is_added_during_a_run_is_recognised_and_shown(crate, tmp_pa
         for suffix in (".txt", ".wav"):
             (crate / f"{NAME}{suffix}").rename(folder / f"{NAME}{suffix}")
         program.said("has 1 recording")
-        play(FIRST[: size(17)])
+        play(FIRST[: size(15)])
+        expect(page.locator("#countdown, #next-kind")).to_have_text([re.compile("0:0[89]"), "Verse"])
+        play(FIRST[size(15) : size(17)])
         assert wait_until(lambda: program.events("known"))[0]["name"] == NAME
         expect(page.locator("#content")).to_have_text(NAME)
         expect(page.locator("#title")).to_have_text("Chorus")

@@ -22,7 +22,7 @@ export function showTiles(news, cue, upcoming) {
   byId("energy-tile").hidden = !sends.includes("energy");
   byId("look-tile").hidden = source.station && !showOutputs().length;
   showWhatIsOn(source);
-  showNextChange(source.time, ...(heard ? [cue, upcoming] : []));
+  showNextChange(source.time, ...(heard ? [cue, upcoming, source.known?.next] : []));
   showLook(source.muted);
   setText("tier", energy?.tier ?? "–");
   byId("energy-tile").dataset.tier = energy?.tier ?? "";
@@ -49,13 +49,15 @@ function showWhatIsOn({ station, state, cause, content, title, known, indexing }
   Object.assign(byId("known-bar"), { max: known.length, value: known.position });
 }
 
-function showNextChange(now, cue, upcoming) {
+function showNextChange(now, cue, upcoming, mark) {
   let [state, big, small] = ["", "–", "none expected"];
   if (cue && now - cue.decided < CUE_SHOWN_SECONDS) {
     [state, big, small] = ["cue", cue.name || cue.kind, "now"];
   } else if (upcoming) {
     const sure = `${Math.round(100 * upcoming.confidence)} % sure`;
     [state, big, small] = ["expecting", `${(upcoming.time - now).toFixed(1)} s`, upcoming.name || `${upcoming.kind}, ${sure}`];
+  } else if (mark) {
+    [big, small] = [clock(mark.seconds), mark.name || "next mark"];
   }
   byId("next-tile").className = `tile ${state}`;
   setText("countdown", big);
