@@ -45,6 +45,9 @@ class Test(_Command, frozen=True, kw_only=True, tag="test"):
     kind: Kind = "drop"
     label: Annotated[str, msgspec.Meta(max_length=16)] = "A"
     look: LookName = "drop"
+    # In place of `look`: the look that rules give a section of a known recording.
+    name: Annotated[str, msgspec.Meta(max_length=500)] = ""
+    recording: Annotated[str, msgspec.Meta(max_length=500)] = ""
 
 
 Command = Mute | Tap | BeatOne | Sensitivity | Acknowledge | Test

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 @show_options
 @click.option("--kind", default="drop", show_default=True, help="drop, break, build, silence, start or change.")
 @click.option("--label", default="A", show_default=True, help="The section's letter.")
-@click.option("--look", metavar="NAME", help="Show this look: drop, break, calm, peak, talk or idle.")
+@click.option(
+    "--look", metavar="NAME", help="Show drop, break, calm, peak, talk, idle, or a section that a rule names."
+)
+@click.option("--recording", metavar="NAME", help="The song that the section of --look belongs to.")
 @click.option("--source", metavar="NAME", help="The source that it seems to come from, where rules name one.")
 @click.option(
     "--interval", type=click.FloatRange(0, 600), default=1.0, metavar="SECONDS", help="Between events.  [default: 1]"
@@ -39,14 +42,15 @@ def command(
     from stream_seg.sinks.show.output import ShowStatus
 
     settings = load_show(config, osc, broker)
+    wants_look = fields["look"] or fields["recording"]
     names: list[Any]
     if any(name.startswith("/") for name in events):
         if len(events) > 1:
             raise SettingsError("give an OSC address alone, since a desk learns one at a time")
         settings, names = replace(settings, show=_only_pulsing(events[0], settings.show)), ["cue"]
     else:
-        names = [_choice("event", name) for name in events or ["look" if fields["look"] else "cue"]]
-    fields["look"] = _choice("look", fields["look"] or "drop")
+        names = [_choice("event", name) for name in events or ["look" if wants_look else "cue"]]
+    fields |= _look_fields(fields.pop("look"), fields.pop("recording"), settings.show)
     fields["kind"] = _choice("kind", fields["kind"])
     tests = [Test(event=name, **fields) for name in names]
     rehearsal = Rehearsal(settings)
@@ -61,7 +65,9 @@ def command(
     rehearsal.run(fire)
     counts = {output.name: output.sent for output in rehearsal.pipeline.outputs if isinstance(output, ShowStatus)}
     if not any(counts.values()):
-        raise SettingsError("no rule fires on that event; try another EVENT, --kind, --label, --look or --source")
+        raise SettingsError(
+            "no rule fires on that event; try another EVENT, --kind, --label, --look, --recording or --source"
+        )
     for name, count in counts.items():
         click.echo(f"{name}: sent {count} message{'s' * (count != 1)}")
 
@@ -75,6 +81,25 @@ def _choice(field: str, text: str) -> Any:
     if text.lower() not in choices:
         raise SettingsError(f"unknown {field} {text!r}; {suggestion(text, choices)}")
     return text.lower()
+
+
+def _look_fields(look: str | None, recording: str | None, show: "ShowSettings") -> dict[str, str]:
+    """One of the six, or a section's own. A section that only songs' own rules name is taken from the first of them."""
+    from stream_seg.config.rules import listed
+    from stream_seg.events import LookName
+    from stream_seg.sinks.show.names import folded, folded_names, section_spellings
+
+    if recording:
+        return {"name": look or "", "recording": recording}
+    if not look or folded(look) in get_args(LookName):
+        return {"look": folded(look or "drop")}
+    rules = [rule for rule in show.rules if "known" not in rule.event_types]
+    naming = [rule for rule in rules if folded_names(rule.name) & section_spellings(look)]
+    if not naming:
+        sections = sorted({name for rule in rules for name in folded_names(rule.name) if name})
+        raise SettingsError(f"unknown look {look!r}; {suggestion(look, [*get_args(LookName), *sections])}")
+    songs = [listed(rule.recording or "")[0] for rule in naming]
+    return {"name": look, "recording": songs[0] if all(songs) else ""}
 
 
 def _only_pulsing(address: str, show: "ShowSettings") -> "ShowSettings":

@@ -1,5 +1,6 @@
 """`stream-seg run`"""
 
+import logging
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -14,6 +15,7 @@ from stream_seg.config.names import is_path
 from stream_seg.errors import SettingsError
 
 if TYPE_CHECKING:
+    from stream_seg.config.settings import Settings
     from stream_seg.config.store import SettingsStore
     from stream_seg.sinks.base import Hub, Sink
 
@@ -101,6 +103,9 @@ def command(sources: tuple[str, ...], config: Path | None, fast: bool, check: bo
     settings = store.load()
     if is_plain and saved_file().exists():
         click.echo(f"stream-seg: using the settings in {saved_file()}", err=True)
+    elif sources and not (config or fast or settings.show.outputs) and _has_outputs(saved_file()):
+        how = _how_to_use(saved_file())
+        click.echo(f"stream-seg: with a SOURCE, the lights that Set-up saved are not used; {how}", err=True)
 
     control = Control(store.path, store.load) if store.path else None
 
@@ -117,13 +122,42 @@ def command(sources: tuple[str, ...], config: Path | None, fast: bool, check: bo
         from stream_seg.config.unwatched import unwatched_programmes
         from stream_seg.sinks.show.checks import idle_rules
 
-        doubts = list(filter(None, [*idle_rules(settings), unwatched_programmes(settings)]))
-        verdict = f"The settings load, but {'; and '.join(doubts)}." if doubts else "The settings are good."
+        doubts = list(filter(None, [*idle_rules(settings), *_unknown_names(settings), unwatched_programmes(settings)]))
+        verdict = f"The settings load, but {'; and '.join(doubts)}" if doubts else "The settings are good"
+        verdict += "." * (not verdict.endswith("?"))
         if config and not read_file(config):
             verdict = f"{config} holds no settings, so the defaults apply."
         click.echo(f"{verdict} Sources: {', '.join(source.name for source in settings.sources)}")
     else:
         run_process(pipeline, control=control)
+
+
+def _has_outputs(path: Path) -> bool:
+    from stream_seg.config.file import read_file
+
+    try:
+        show = read_file(path).get("show")
+    except SettingsError:  # missing or broken, and this run does not need it
+        return False
+    return isinstance(show, dict) and any(show.get(key) for key in ("outputs", "osc", "link"))
+
+
+def _how_to_use(config: Path) -> str:
+    option, words = ["--config", str(config)], system.typed_arguments()
+    if words[:1] != ["run"] or any("://" in word for word in words):  # a URL may hold a password
+        return f"to use them, add {system.command_line(option)}"
+    return f"to use them, run: {system.command_line(['stream-seg', 'run', *option, *words[1:]])}"
+
+
+def _unknown_names(settings: "Settings") -> list[str]:
+    if not any(rule.name or rule.recording for rule in settings.show.rules):
+        return []
+    from stream_seg.library.folder import read_names
+    from stream_seg.sinks.show.checks import unknown_names
+
+    logging.basicConfig(format="stream-seg: %(message)s")  # for a label file that cannot be read
+    folders = {Path(source.library) for source in settings.sources if source.library}
+    return list(unknown_names(settings, [names for folder in folders for names in read_names(folder)]))
 
 
 def _as_settings(options: dict[str, Any]) -> dict[str, Any]:

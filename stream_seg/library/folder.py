@@ -9,6 +9,7 @@ from contextlib import closing
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
+from string import ascii_uppercase
 from typing import NamedTuple
 
 from stream_seg.analysis.known import Index, KnownRecording, Mark
@@ -139,6 +140,12 @@ class Library:
         entries = [entry for listed in self._listing if (entry := self._read.get(listed))]
         if entries != self.entries:
             self.entries, self.index = entries, Index([entry.recording for entry in entries])
+
+
+def read_names(folder: Path) -> list[tuple[str, Sequence[str]]]:
+    """Each recording's name and those of its sections, with no audio read. Unmarked ones may get any letter."""
+    marked = [(listed.name, _read_marks(listed.labels)) for listed in list_folder(folder)]
+    return [(name, marks.labels.names if marks else tuple(ascii_uppercase)) for name, marks in marked]
 
 
 def _is_locked(listed: Listed) -> bool:

@@ -43,6 +43,27 @@ def test_a_rule_that_cannot_fire_is_named(tmp_path, settings, keys, says):
     assert lines == ([f"rule 1 cannot fire: {says}"] if says else [])
 
 
+@pytest.mark.parametrize(
+    ("keys", "says"),
+    [
+        ('recording = "Cafe Nights"', "no recording 'cafe nights'; did you mean 'café nights'? Sources"),
+        ('name = "chrous"', "no section 'chrous'; did you mean 'chorus'?"),
+        ('recording = "Café Nights"\nname = "chorus"', "The settings are good."),
+        ('recording = "Unmarked"\nname = "B"', "The settings are good."),
+    ],
+)
+def test_check_finds_a_name_that_the_library_lacks_and_reads_no_audio(tmp_path, monkeypatch, keys, says):
+    monkeypatch.setenv("PYTHONIOENCODING", "utf-8")
+    (folder := tmp_path / "setlist").mkdir()
+    for name in ("03 Café Nights.wav", "Unmarked.wav"):
+        (folder / name).write_bytes(b"no audio")
+    (folder / "03 Café Nights.txt").write_text("0\t10\tverse\n10\t20\tChorus 2\n")
+    (path := tmp_path / "show.toml").write_text(RULE + keys, encoding="utf-8")
+    done = stream_seg("run", "-", "--config", path, "--library", folder, "--check")
+    assert says in done.stdout
+    assert not done.stderr
+
+
 def test_check_says_so(tmp_path):
     (path := tmp_path / "show.toml").write_text(RULE + 'on = "cue"')
     done = stream_seg("run", "-", "--config", path, "--preset", "mix", "--check")

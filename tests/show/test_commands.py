@@ -9,6 +9,7 @@ from itertools import groupby
 import pytest
 from msgspec.structs import replace
 
+from stream_seg import system
 from stream_seg.config.store import saved_file
 from stream_seg.demo import piece
 from stream_seg.journal.format import to_timestamp
@@ -96,11 +97,53 @@ async def test_fire_and_replay_use_what_set_up_saved_unless_given_an_output(jour
     assert "/drop" not in pressed(other)
 
 
+def test_a_run_with_a_source_says_how_to_use_the_saved_lights():
+    def said(*arguments):
+        return stream_seg("run", *arguments, "--check").stderr
+
+    assert not said("-")
+    saved_file().parent.mkdir(parents=True, exist_ok=True)
+    saved_file().write_text("[show")
+    assert not said("-")
+    saved_file().write_text('show.osc = "127.0.0.1:7700"')
+    again = ["run", "--config", str(saved_file()), "-", "--check"]
+    assert said("-").endswith(f"run: {system.command_line(['stream-seg', *again])}\n")
+    assert not stream_seg(*again).stderr
+    assert not said("-", "--osc", "127.0.0.1:7700")
+    assert "add --config" in (for_url := said("http://me:secret@127.0.0.1/live"))
+    assert "secret" not in for_url
+
+
+@pytest.mark.parametrize(
+    ("arguments", "address"),
+    [
+        (["--look", "Chorus 2"], "/chorus"),
+        (["--look", "chorus", "--recording", "night drive"], "/own"),
+        (["--look", "solo"], "/solo"),
+        (["--look", "Peak"], "/p"),
+    ],
+)
+async def test_fire_shows_the_look_that_a_rule_gives_a_section(tmp_path, arguments, address):
+    async with osc_receiver() as desk:
+        (config := tmp_path / "show.toml").write_text(f"""
+            show.outputs.osc = {{ type = "osc", to = "{desk.to}", default_addresses = true, looks.peak.pulse = "/p" }}
+            show.rules = [
+                {{ recording = "Night Drive", name = "chorus", send.pulse = "/own" }},
+                {{ recording = "Night Drive", name = "solo", on = "boundary", kind = "build", send.pulse = "/solo" }},
+                {{ name = "chorus", send.pulse = "/chorus" }},
+            ]
+        """)
+        await succeeding("fire", *arguments, "--config", config)
+        await until(lambda: (address, 0.0) in desk.messages)
+    assert pressed(desk) == [address]
+
+
 def test_fire_says_what_is_wrong():
     nobody = f"127.0.0.1:{free_port(socket.SOCK_DGRAM)}"
     assert "nowhere to send" in refusal("fire")
     assert "HOST:PORT" in refusal("fire", "--osc", "7700")
     assert "did you mean 'drop'" in refusal("fire", "--kind", "dorp", "--osc", nobody)
+    assert "unknown look 'chorus'" in refusal("fire", "--look", "chorus", "--osc", nobody)
     assert "no rule fires" in refusal("fire", "upcoming", "--osc", nobody)
     assert "nothing is listening" in refusal("fire", "--osc", nobody)
 

@@ -100,7 +100,8 @@ async def test_other_songs_keep_the_general_rule():
     ],
 )
 def test_a_name_that_the_library_lacks_is_pointed_out(keys, says):
-    assert list(unknown_names(settings_from(config(rule(keys))), SETLIST)) == ([f"rule 1: {says}"] if says else [])
+    names = [(song.name, [mark.name for mark in song.marks]) for song in SETLIST]
+    assert list(unknown_names(settings_from(config(rule(keys))), names)) == ([f"rule 1: {says}"] if says else [])
 
 
 async def test_a_run_says_so_once_its_library_is_indexed(caplog):

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 
-from stream_seg.analysis.known import KnownRecording
 from stream_seg.config.rules import RuleSettings, listed
 from stream_seg.config.sent_events import why_never_sent
 from stream_seg.config.settings import Settings
@@ -35,12 +34,12 @@ def idle_rules(settings: Settings) -> Iterator[str]:
             yield f"the output {name!r} cannot keep time: {cause}"
 
 
-def unknown_names(settings: Settings, recordings: Sequence[KnownRecording]) -> Iterator[str]:
-    """A line for each recording or section that a rule names, and the library lacks."""
+def unknown_names(settings: Settings, recordings: Sequence[tuple[str, Sequence[str]]]) -> Iterator[str]:
+    """A line for each name in a rule that the library lacks. Each recording comes with the names of its sections."""
     sections: defaultdict[str, set[str]] = defaultdict(set)  # by each spelling of a recording's name
-    for recording in recordings:
-        marks = {spelling for mark in recording.marks for spelling in section_spellings(mark.name)}
-        for spelling in recording_spellings(recording.name):
+    for recording, names in recordings:
+        marks = {spelling for name in names for spelling in section_spellings(name)}
+        for spelling in recording_spellings(recording):
             sections[spelling] |= marks
     everywhere = set().union(*sections.values())
     for number, rule in enumerate(settings.show.rules if recordings else (), 1):

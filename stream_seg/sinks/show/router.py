@@ -97,6 +97,10 @@ class _Lane:
         if name in self._messages:
             self._looks.force(Look(self.source, self._messages[name]), math.inf)
 
+    def test_section(self, name: str, recording: str) -> None:
+        for runner in self._runners:
+            runner.test_section(name, recording)
+
     def on_test(self, event: AnyEvent) -> None:
         if isinstance(event, Cue | Boundary):
             self.test_look(LOOK_OF_KIND.get(event.kind, "calm"))
@@ -201,7 +205,8 @@ class Router(Sink):
             for shared in libraries:
                 await shared.indexed()
             recordings = [recording for shared in libraries for recording in shared.library.index.recordings]
-            for line in await asyncio.to_thread(list, unknown_names(self.hub.settings, recordings)):
+            names = [(recording.name, [mark.name for mark in recording.marks]) for recording in recordings]
+            for line in await asyncio.to_thread(list, unknown_names(self.hub.settings, names)):
                 log.warning("%s", line)
 
     def _test(self, command: Test, lanes: Sequence[_Lane]) -> None:
@@ -213,7 +218,9 @@ class Router(Sink):
             named = {name for rule in rules for name in listed(rule.settings.source or ())}
             candidates = [lane for lane in lanes if lane.output is output]
             lane = min(candidates, key=lambda lane: lane.source.name not in named, default=None)
-            if lane and event is None:
+            if lane and event is None and (command.name or command.recording):
+                lane.test_section(command.name, command.recording)
+            elif lane and event is None:
                 lane.test_look(command.look)
             elif lane and event:
                 lane.on_test(replace(event, source=lane.source.name, time=lane.source.time, decided=lane.source.time))

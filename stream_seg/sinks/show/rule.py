@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from msgspec import structs
+
 from stream_seg.config.actions import Action
-from stream_seg.config.rules import EQUALITY_FILTERS, RuleSettings, fields_of, listed
+from stream_seg.config.rules import EQUALITY_FILTERS, EXAMPLES, RuleSettings, fields_of, listed
 from stream_seg.config.template import Fields
 from stream_seg.events import AnyEvent, Beat, Boundary, Cancel, Content, Cue, Energy, Upcoming
 from stream_seg.sinks.base import SourceStatus
@@ -68,6 +70,14 @@ class Rule:
     def disowns(self, change: Upcoming | Cue | Boundary) -> bool:
         """Whether the change has turned out to be of a kind or label that the rule is not for."""
         return self.is_on(change) and not self._matches(change, ("kind", "label"))
+
+    def example_of(self, *, source: str, name: str, recording: str) -> Upcoming | Cue | Boundary | None:
+        """A made-up start of that section, if the rule names it."""
+        example = EXAMPLES[listed(self.settings.on)[0]]
+        if not (self.is_by_name and isinstance(example, Upcoming | Cue | Boundary)):
+            return None
+        change = structs.replace(example, source=source, name=name, recording=recording)
+        return change if self._matches(change, ("source", "name", "recording")) else None
 
     def passes(self, event: AnyEvent) -> bool:
         rule = self.settings
@@ -178,6 +188,12 @@ class RuleRunner:
         if self._rule.is_on(event, has_new_tier=True) and self._rule.passes(event):
             self._last_test = _Firing(event, waiting=False)
             self._fire(self._last_test, math.inf, is_test=True)
+
+    def test_section(self, name: str, recording: str) -> None:
+        """Fire if the rule names that section, whatever its other filters say."""
+        example = partial(Rule.example_of, source=self._source.name, name=name, recording=recording)
+        if (change := example(self._rule)) and not any(example(rival._rule) for rival in self._rivals):
+            self._fire(_Firing(change, waiting=False), math.inf, is_test=True)
 
     def is_about_to_name(self, event: AnyEvent) -> bool:
         """Whether `on_event` will give the section that begins a look by name, at once."""
