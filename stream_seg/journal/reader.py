@@ -25,6 +25,7 @@ from stream_seg.journal.format import (
 
 log = logging.getLogger(__name__)
 
+_DAMAGE = (ValueError, OverflowError, RecursionError, OSError)  # the last is Windows' answer to some dates
 _TAIL_BYTES = 65_536  # enough lines to hold the file's latest time
 _marks = msgspec.json.Decoder(Mark)
 
@@ -88,7 +89,7 @@ def _entry(line: bytes) -> tuple[float, AnyEvent | Mark] | None:
     try:
         record = from_json(line) if b'"event_type"' in line else _marks.decode(line)
         when = from_timestamp(record.timestamp)
-    except (ValueError, OverflowError, RecursionError):
+    except _DAMAGE:
         return None
     return (when, record) if 0 <= when < LATEST_TIME else None
 
@@ -102,7 +103,7 @@ def open_file(path: Path) -> JournalFile | None:
     try:
         header = msgspec.json.decode(line, type=Header)
         start = from_timestamp(header.timestamp)
-    except (ValueError, OverflowError, RecursionError):
+    except _DAMAGE:
         return None
     return JournalFile(path, header, start) if 0 <= start < LATEST_TIME else None
 
