@@ -25,7 +25,7 @@ CLEAN = "song,genre,metre,tempo,hit3_f\n" + "".join(
 @pytest.fixture
 def sheet(tmp_path):
     def sheet(content):
-        (tmp_path / "scores.csv").write_text(content)
+        (tmp_path / "scores.csv").write_bytes(content.encode())
         return read_sheet(tmp_path / "scores.csv")
 
     return sheet

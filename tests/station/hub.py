@@ -27,8 +27,13 @@ def play(script, *, names=("one",), fast=False, **tables):
 
         await hub.run(begin)
 
+    run_on_our_loop(main())
+
+
+def run_on_our_loop(coroutine):
+    """On Windows, MQTT does not work on the loop of `asyncio.run`."""
     with asyncio.Runner(loop_factory=new_loop) as runner:
-        runner.run(main())
+        runner.run(coroutine)
 
 
 async def until(condition):

@@ -16,7 +16,7 @@ from stream_seg.journal.summary import summarise, together
 from stream_seg.pipeline import Pipeline
 from stream_seg.sinks import station
 from stream_seg.sinks.base import Sink
-from tests.station.hub import until
+from tests.station.hub import run_on_our_loop, until
 from tests.station.test_programme_faults import RATE, hum, programme
 from tests.station.web import encoded, status
 from tests.support import music
@@ -64,7 +64,7 @@ class Monitor:
                 self.hub.stop()
                 await running
 
-        asyncio.run(main())
+        run_on_our_loop(main())
 
     async def reload(self, url, hear_seconds=0, **changes):
         await self.hub.reload(self._settings(url, **changes))

@@ -71,7 +71,7 @@ class Running:
     def __init__(self, call, **options):
         options.setdefault("stdin", subprocess.DEVNULL)
         self.process = subprocess.Popen(
-            list(map(str, call)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
+            list(map(str, call)), stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8", **options
         )
         self.stdout, self.stderr = [], []
         self._readers = [

@@ -64,7 +64,6 @@ step "Running the tests"
 # Without the package's source, so that they import what was installed.
 tar --extract --file ./*.tar.gz --directory checkout --strip-components 1 --exclude '*/stream_seg'
 cd checkout
-(($#)) || set -- $(sed -n 's/^tests/--ignore=tests/p' tests/package/wine/left_out.txt)
 # Two at a time, as most of their time is spent waiting. Wine's one server makes its timing rough, so what failed
 # beside other tests gets one more chance alone.
 status=0
