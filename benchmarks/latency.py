@@ -23,6 +23,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
+import psutil
 import soundfile
 import soxr
 from playwright.sync_api import sync_playwright
@@ -180,9 +181,13 @@ def main():
     arguments = parser.parse_args()
     table, notes = [], []
     for rate in arguments.rate or (44_100, 48_000):
+        stolen_before = psutil.cpu_times().steal
         with tempfile.TemporaryDirectory() as folder:
             by_receiver, gaps = measure(rate, arguments.seconds, Path(folder))
-        notes.append(f"At {rate} Hz audio was lost {gaps} times; the load average was {os.getloadavg()[0]:.1f}.")
+        notes.append(
+            f"At {rate} Hz audio was lost {gaps} times; the load average was {os.getloadavg()[0]:.1f}, "
+            f"and a virtual machine's host withheld the cores for {psutil.cpu_times().steal - stolen_before:.1f} s."
+        )
         for receiver, latencies in by_receiver.items():
             for name, event_types in ROWS.items():
                 if not (values := [ms for event_type, ms in latencies if event_type in event_types]):
