@@ -141,9 +141,10 @@ def main() -> None:
         status = program.wait()
         report = list(csv.DictReader(stream_seg("report", folder / "journal", check=True).stdout.splitlines()))
 
+    if crashed := status != 0 or any("Traceback" in line for line in program.stderr):
+        print(*program.stderr, f"The exit status was {status}.", sep="\n", file=sys.stderr)
     print("| Figure | Measured |\n| --- | --- |")
     print(f"| Faults | {', '.join(f'{name} {count}' for name, count in sorted(faults.items()))} |")
-    crashed = status != 0 or any("Traceback" in line for line in program.stderr)
     print(f"| Crashes | {int(crashed)} |")
     checks = {"crash": not crashed, "memory": last_usage[0] - warm_usage[0] <= MOST_GROWTH_MB}
     print(f"| Resident memory when warm, and at the end | {warm_usage[0]:.0f} MB, {last_usage[0]:.0f} MB |")
