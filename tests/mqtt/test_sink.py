@@ -5,7 +5,7 @@ import getpass
 import ssl
 import subprocess
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from importlib.resources import files
 from types import SimpleNamespace
 
@@ -140,6 +140,18 @@ async def test_a_frozen_broker_is_not_said_to_refuse_anything(mosquitto):
     mosquitto.freeze()
     async with publishing(f"broker = '{mosquitto.url}'\nkeepalive_seconds = 1") as (status, _):
         assert "no MQTT broker answers" in status.detail
+
+
+async def test_a_hang_up_just_after_a_message_leaves_nothing_watching_the_socket(mosquitto, caplog):
+    client = endpoint.Endpoint(settings_from(f"mqtt.broker = '{mosquitto.url}'").mqtt).new_client("test")
+    with suppress(aiomqtt.MqttError):
+        async with client:
+            mosquitto.kill()
+            client._client.publish("a", "b")
+            wait_until(lambda: client._client.loop_read() and not client._client.socket())  # all in one turn
+            await asyncio.sleep(0.05)
+            await anext(client.messages)
+    assert "Exception in callback" not in caplog.text
 
 
 async def test_a_slow_process_does_not_lose_its_embedded_broker():

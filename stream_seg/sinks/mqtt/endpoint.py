@@ -42,6 +42,21 @@ class _Client(aiomqtt.Client):
             self._connected.set_exception(HangUpError())
         super()._on_disconnect(client, userdata, flags, reason_code, properties)
 
+    def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
+        def write() -> None:
+            try:
+                client.loop_write()
+            except Exception as error:
+                if not self._disconnected.done():
+                    self._disconnected.set_exception(error)
+
+        def watch() -> None:
+            # aiomqtt would not look whether the socket has closed meanwhile, and its number gone to another.
+            if sock.fileno() >= 0:
+                self._loop.add_writer(sock.fileno(), write)
+
+        self._loop.call_soon_threadsafe(watch)
+
 
 class Endpoint:
     def __init__(self, settings: MqttSettings) -> None:
