@@ -59,7 +59,7 @@ def test_check_finds_a_name_that_the_library_lacks_and_reads_no_audio(tmp_path, 
         (folder / name).write_bytes(b"no audio")
     (folder / "03 Café Nights.txt").write_text("0\t10\tverse\n10\t20\tChorus 2\n")
     (path := tmp_path / "show.toml").write_text(RULE + keys, encoding="utf-8")
-    done = stream_seg("run", "-", "--config", path, "--library", folder, "--check")
+    done = stream_seg("run", "-", "--config", path, "--library", folder, "--check", encoding="utf-8")
     assert says in done.stdout
     assert not done.stderr
 
