@@ -45,6 +45,9 @@ done
 "$linux_python" -m build --quiet --sdist --no-isolation --outdir "$work" "$root" >"$work/sdist.log" 2>&1 ||
     { cat "$work/sdist.log"; exit 1; }
 cd "$work"
+# This keeps Wine's desktop running. Otherwise a test's child would start it, and it would hold that child's pipes open.
+wine python/python.exe -c "import ctypes, time; ctypes.WinDLL('user32').GetDesktopWindow(); time.sleep(1e6)" \
+    </dev/null &>/dev/null &
 windows python/python.exe -m venv venv
 python=$work/venv/Scripts/python.exe
 
